@@ -2,4 +2,9 @@
 
 from importlib.metadata import version
 
+from factor_granule.table.loans import make_loans
+
 __version__ = version("factor_granule")
+__all__ = [
+    "make_loans",
+]
