@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableEstimator', 'TableClassifier']
 
-# %% ../../nbs/classifiers/01_base.ipynb #321636f4
+# %% ../../nbs/classifiers/01_base.ipynb #566b2e28
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from sklearn.exceptions import NotFittedError
 
 from ..engine.threads import thread_count
 from ..table.columns import Schema
+from ..table.labels import match_classes, read_labels, read_weights
 from ..table.table import Table, read_table
 from ..table.training import Training, describe_columns, read_training
 
@@ -41,7 +42,7 @@ class TableEstimator(BaseEstimator):
     @property
     def feature_names_in_(self) -> NDArray[Any]:
         """The column names of the training table, if all of them were text."""
-        names = [column.name for column in self.schema_.columns]
+        names = self.schema_.names
         if not all(isinstance(name, str) for name in names):
             raise AttributeError("The training table had no text names for its columns.")
         return np.array(names, dtype=object)
@@ -80,6 +81,15 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         threads = thread_count(self.n_jobs)
         training = read_training(X, y, sample_weight, self.kinds, n_jobs=threads)
         return self._adopt(training.schema, training.classes, self._learn(training))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The weighted share of rows whose class is predicted. Labels are read as in `fit`."""
+        predicted = self.predict(X)  # type: ignore[attr-defined]
+        named, guesses = read_labels(predicted, len(predicted))
+        found, truths = read_labels(y, len(guesses))
+        is_right = match_classes(found, named)[truths] == guesses
+        weights = read_weights(sample_weight, len(guesses))
+        return float(np.average(is_right, weights=weights / weights.max()))
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

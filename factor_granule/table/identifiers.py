@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHANCE', 'FEWEST_ROWS', 'chance_of', 'screen_text', 'looks_like_id', 'tells_the_class']
 
-# %% ../../nbs/table/05_identifiers.ipynb #54a0e7d5
+# %% ../../nbs/table/05_identifiers.ipynb #31b15e17
 import re
 from dataclasses import replace
 from typing import Any
@@ -15,27 +15,27 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from ..engine.kernels import Codes, Indices, Matrix
+from ..engine.threads import spans
 from .columns import Column
 
 # %% ../../nbs/table/05_identifiers.ipynb #4365cc01
 CHANCE = 1e-3
 
 
-def chance_of(*tables: Matrix) -> float:
-    """The p-value of tables of counts (groups × classes), if groups said nothing about classes."""
-    chi_square, freedom = 0.0, 0
-    for table in tables:
-        counts = table[table.any(axis=1)][:, table.any(axis=0)]
-        if counts.size:
-            expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-            chi_square += ((counts - expected) ** 2 / expected).sum()
-            freedom += (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    return float(chdtrc(freedom, chi_square)) if freedom else 1.0
+def chance_of(counts: NDArray[Any]) -> Any:
+    """The p-value of counts ([tests ×] [parts ×] groups × classes), if groups said nothing."""
+    counts = counts[None] if counts.ndim == 2 else counts
+    groups, classes = counts.sum(axis=-1, keepdims=True), counts.sum(axis=-2, keepdims=True)
+    expected = groups * classes / np.maximum(1, groups.sum(axis=-2, keepdims=True))
+    chi_square = ((counts - expected) ** 2 / np.where(expected, expected, 1)).sum(axis=(-3, -2, -1))
+    filled = [np.count_nonzero(sums, axis=(-2, -1)) for sums in (groups, classes)]
+    freedom = (np.maximum(0, filled[0] - 1) * (filled[1] - 1)).sum(axis=-1)
+    return np.where(freedom, chdtrc(np.maximum(1, freedom), chi_square), 1.0)[()]
 
 
 def _count(groups: Indices, codes: Codes, size: int) -> Matrix:
     classes = int(codes.max()) + 1
-    cells = np.bincount(groups * classes + codes, minlength=size * classes)
+    cells = np.bincount((groups * classes + codes).ravel("K"), minlength=size * classes)
     return cells.reshape(size, classes).astype(float)
 
 # %% ../../nbs/table/05_identifiers.ipynb #1a128747
@@ -57,8 +57,8 @@ def _repeats_agree(groups: Indices, codes: Codes) -> bool:
 
 def screen_text(column: Column, values: NDArray[Any], codes: Codes) -> Column:
     """A column of levels, cut down to the levels that can matter if it is nearly unique."""
-    present = ~np.isnan(values)
-    if present.sum() < FEWEST_ROWS or 2 * len(column.levels) <= present.sum():
+    present = values == values
+    if not FEWEST_ROWS <= np.count_nonzero(present) < 2 * len(column.levels):
         return column
     groups = values[present].astype(np.int64)
     agree = _repeats_agree(groups, codes[present])
@@ -95,13 +95,24 @@ def _groups(values: NDArray[Any], count: int) -> Indices:
     return np.where(missing, count, (middles * count).astype(np.int64)[places])
 
 
+def _thirds(sample: Matrix) -> Indices:
+    """The third of its column that each value falls in, or 3 if it is missing."""
+    ranked = np.sort(sample[:: 1 + len(sample) // 1_000], axis=0)
+    present, columns = (ranked == ranked).sum(axis=0), np.arange(sample.shape[1])
+    low, high = ranked[present // 3, columns], ranked[2 * present // 3, columns]
+    return (sample > low).astype(np.int64) + (sample >= high) + 3 * np.isnan(sample)
+
+
 def tells_the_class(sample: Matrix, feature: int, codes: Codes) -> bool:
     """Whether a feature of some rows is associated with their class, alone or with another."""
     if chance_of(_count(_groups(sample[:, feature], 8), codes, 9)) <= CHANCE:
         return True
     groups, width = _groups(sample[:, feature], 4), sample.shape[1]
-    for other in set(range(width)) - {feature}:
-        counts = _count(_groups(sample[:, other], 3) * 5 + groups, codes, 4 * 5)
-        if chance_of(*counts.reshape(4, 5, -1)) <= CHANCE / (10 * width):
+    others = np.delete(np.arange(width), feature)
+    for span in spans(len(others), 32):
+        count = span.stop - span.start
+        parts = _thirds(sample[:, others[span]]) + 4 * np.arange(count)
+        counts = _count(parts * 5 + groups[:, None], codes[:, None], count * 4 * 5)
+        if chance_of(counts.reshape(count, 4, 5, -1)).min() <= CHANCE / (10 * width):
             return True
     return False

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK_CELLS', 'Table', 'column_jobs', 'read_table']
 
-# %% ../../nbs/table/06_table.ipynb #f73c3940
+# %% ../../nbs/table/06_table.ipynb #895d0d52
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..engine.kernels import Matrix, Vector
 from ..engine.threads import Result, in_threads, spans
 from .columns import Column, Schema, locate_features, read_cell, read_cells
-from .frames import as_frame
+from .frames import Frame, as_frame
 
 # %% ../../nbs/table/06_table.ipynb #c0b936ab
 BLOCK_CELLS = 1 << 18
@@ -71,7 +71,7 @@ def _read_only(values: NDArray[Any]) -> NDArray[np.float64]:
     return view
 
 # %% ../../nbs/table/06_table.ipynb #e47e59ff
-_FEW_ROWS = 16
+_FEW_ROWS = 8
 _MANY_ROWS = 50_000
 
 
@@ -80,21 +80,27 @@ def column_jobs(rows: int, n_jobs: int | None) -> int | None:
     return n_jobs if rows >= _MANY_ROWS else 1
 
 
+def _read_few(frame: Frame, schema: Schema, places: list[int]) -> NDArray[Any]:
+    rows = len(frame.data)
+    if schema.all_numbers:
+        matrix = frame.data.to_numpy() if frame.names else frame.data
+        if matrix.dtype.kind in "biuf":
+            return matrix[:, places]
+    arrays = zip(schema.features, map(frame.array, places), strict=True)
+    floats = [read_cell(column, array[row]) for column, array in arrays for row in range(rows)]
+    return np.array(floats).reshape(len(places), rows).T
+
+# %% ../../nbs/table/06_table.ipynb #c73f6d50
 def read_table(X: Any, schema: Schema, n_jobs: int | None = 1, owner: str = "the model") -> Table:
     """The features of `X`, read as `schema` says."""
     frame, features = as_frame(X), schema.features
     places, (rows, width) = locate_features(schema, frame, owner), frame.data.shape
-    if schema.all_numbers and (rows > _FEW_ROWS or frame.names is None):
-        matrix = frame.matrix()
-        if matrix is not None and places == list(range(width)):
-            return Table(features, rows, matrix, frame.index)
+    as_fitted = schema.all_numbers and places is schema.positions and len(places) == width
+    matrix = frame.matrix() if as_fitted and (rows > _FEW_ROWS or not frame.names) else None
+    if matrix is not None:
+        return Table(features, rows, matrix, frame.index)
     if rows <= _FEW_ROWS:
-        cells = frame.data if frame.names is None else frame.data.to_numpy(object)
-        floats = [
-            [read_cell(it, row[at]) for it, at in zip(features, places, strict=True)]
-            for row in cells
-        ]
-        return Table(features, rows, np.array(floats), frame.index)
+        return Table(features, rows, _read_few(frame, schema, places), frame.index)
 
     def read(feature: int) -> NDArray[Any]:
         return read_cells(features[feature], frame.cells(places[feature]))

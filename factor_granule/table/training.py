@@ -40,10 +40,10 @@ class Training:
 
 # %% ../../nbs/table/08_training.ipynb #8bda9e48
 def _is_constant(values: NDArray[Any]) -> bool:
-    def same(part: NDArray[Any]) -> bool:
-        return bool((part == part[0]).all() if part[0] == part[0] else np.isnan(part).all())
-
-    return same(values[:64]) and same(values)
+    first = values[0]
+    if first != first:
+        return bool(np.isnan(values).all())
+    return all(value == first for value in values[:64].tolist()) and bool((values == first).all())
 
 
 def _screen(column: Column, values: NDArray[Any], codes: Codes) -> Column:
@@ -76,6 +76,8 @@ def _number_ids(table: Table, codes: Codes) -> list[int]:
     """The features that look like ids and say nothing about the class."""
     head = table.block(slice(0, 64))
     whole = ~(head > np.floor(head)).any(axis=0)
+    if not whole.any():
+        return []
     repeats = (np.diff(np.sort(head.clip(-1e300, 1e300), axis=0), axis=0) == 0).sum(axis=0)
     maybe = np.flatnonzero(whole & (repeats <= 0.4 * len(head))).tolist()
     maybe = [at for at in maybe if table.columns[at].reason.startswith("numbers")]
@@ -108,24 +110,23 @@ def _read_features(
     pairs = in_threads(read, range(width), column_jobs(rows, n_jobs))
     return [it for it, _ in pairs], [values for it, values in pairs if it.kind != "ignored"]
 
-
+# %% ../../nbs/table/08_training.ipynb #4113ffd5
 def _read_frame(
     frame: Frame, codes: Codes, kinds: Any, whole: bool, n_jobs: int | None
 ) -> tuple[Schema, Table]:
     columns, source = _read_features(frame, codes, kinds, whole, n_jobs)
     schema = Schema(tuple(columns), named=frame.names is not None)
-    table = Table(schema.features, len(codes), source, frame.index)
-    for feature in reversed(_number_ids(table, codes) if whole else []):
+    matrix = frame.matrix() if schema.all_numbers and len(source) == len(columns) else None
+    table = Table(schema.features, len(codes), source if matrix is None else matrix, frame.index)
+    if not (ids := _number_ids(table, codes) if whole else []):
+        return schema, table
+    for feature in reversed(ids):
         reason = "nearly unique whole numbers that say nothing about the class"
-        columns[schema.positions[feature]] = Column(
-            schema.features[feature].name, "ignored", reason
-        )
+        name, position = schema.features[feature].name, schema.positions[feature]
+        columns[position] = Column(name, "ignored", reason)
         del source[feature]
     schema = Schema(tuple(columns), schema.named)
-    matrix = frame.matrix() if schema.all_numbers and len(source) == len(columns) else None
-    return schema, Table(
-        schema.features, len(codes), source if matrix is None else matrix, frame.index
-    )
+    return schema, replace(table, columns=schema.features, source=source)
 
 # %% ../../nbs/table/08_training.ipynb #5f369a8b
 def read_training(

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['NUMBERS', 'MARKERS', 'CURRENCIES', 'EPOCH', 'READERS', 'is_blank', 'is_marker', 'as_level', 'as_number',
-           'as_duration', 'as_date']
+           'as_duration', 'as_date', 'in_bulk']
 
-# %% ../../nbs/table/01_values.ipynb #a957974f
+# %% ../../nbs/table/01_values.ipynb #d96c3e99
 import datetime as dt
 import re
 from decimal import Decimal
@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from ..engine.kernels import Vector
 
 # %% ../../nbs/table/01_values.ipynb #996f678b
 NUMBERS = (int, float, np.integer, np.floating, np.bool_, Decimal)
@@ -36,6 +38,8 @@ def as_level(value: Any) -> str:
     """The text that names a level: no outer spaces, and no `.0` on a whole number."""
     if isinstance(value, str):
         return str(value).strip()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace").strip()
     if isinstance(value, (float, np.floating, Decimal)) and float(value).is_integer():
         return str(int(value))
     return str(value)
@@ -86,6 +90,9 @@ def _iso_day(text: str, notation: str) -> str:
 
 
 def _parse_date(text: str, notation: str) -> dt.datetime | None:
+    if notation not in ("day first", "month first"):
+        readings = {_parse_date(text, "day first"), _parse_date(text, "month first")} - {None}
+        return readings.pop() if len(readings) == 1 else None
     if not (found := _DATE.fullmatch(text.strip().lower())):
         return None
     hour = int(found["hour"] or 0)
@@ -117,7 +124,7 @@ def as_duration(value: Any, notation: str = "") -> float | None:
 
 
 def as_date(value: Any, notation: str = "day first") -> float | None:
-    """A date in seconds since 1970, where `notation` is "day first" or "month first"."""
+    """A date in seconds since 1970, where `notation` is "day first", "month first" or neither."""
     if isinstance(value, str):
         value = _parse_date(value, notation)
     elif isinstance(value, (np.datetime64, pd.Period)):
@@ -132,3 +139,30 @@ def as_date(value: Any, notation: str = "day first") -> float | None:
 
 
 READERS = {"number": as_number, "date": as_date, "duration": as_duration}
+
+# %% ../../nbs/table/01_values.ipynb #04f77b06
+_GAPS = MARKERS | {""}
+_PLAIN_LINES = {
+    "number": re.compile(r"[-+.0-9e\n]*"),
+    "date": re.compile(r"([12]\d{3}-\d\d-\d\d([ t]\d\d:\d\d(:\d\d)?)?\n)*+", re.ASCII),
+}
+
+
+def in_bulk(values: list[Any], kind: str) -> Vector | None:
+    """Text as floats, if all of it is missing or else plain numbers, or else ISO dates."""
+    if kind not in _PLAIN_LINES or set(map(type, values)) != {str}:
+        return None
+    texts = [value.strip().lower() for value in values]
+    filled = [text for text in texts if text not in _GAPS]
+    if not _PLAIN_LINES[kind].fullmatch("\n".join([*filled, ""])):
+        return None
+    floats = np.full(len(texts), np.nan)
+    places = slice(None) if len(filled) == len(texts) else [text not in _GAPS for text in texts]
+    try:
+        if kind == "number":
+            floats[places] = np.array(filled, np.float64)
+        else:
+            floats[places] = np.array(list(map(str.upper, filled)), "M8[s]").view(np.int64)
+    except ValueError:
+        return None
+    return floats
