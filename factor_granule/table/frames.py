@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['LIMITS', 'Factorized', 'Name', 'check_limit', 'factorize', 'Cells', 'Frame', 'as_frame']
 
-# %% ../../nbs/table/02_frames.ipynb #a0b20a5d
+# %% ../../nbs/table/02_frames.ipynb #e0952e60
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -62,11 +61,19 @@ def _factorize_objects(array: NDArray[Any]) -> Factorized:
     return positions.take(groups), distinct
 
 
+def _factorize_arrow(array: Any) -> Factorized:
+    encoded = array.__arrow_array__().dictionary_encode().combine_chunks()
+    positions = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return positions.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False)
+
+# %% ../../nbs/table/02_frames.ipynb #a324640e
 def factorize(array: Any) -> Factorized:
     """Each row's position among the distinct values (−1 if null), and an array of those values."""
     if isinstance(array, pd.Categorical):
         return _factorize_category(array)
-    if getattr(array.dtype, "storage", None) == "python":
+    if isinstance(array.dtype, pd.StringDtype):
+        if array.dtype.storage != "python" and len(array):
+            return _factorize_arrow(array)
         array = np.asarray(array)
     if isinstance(array, np.ndarray):
         is_objects = array.dtype == object
@@ -77,16 +84,19 @@ def factorize(array: Any) -> Factorized:
 Name = str | int
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Cells:
     """One column as it arrived: a numpy or pandas array."""
 
     name: Name
     array: Any
+    _known: Factorized | None = field(default=None, init=False, repr=False)
 
-    @cached_property
+    @property  # In Python 3.11, cached_property would make all threads wait on one lock.
     def factorized(self) -> Factorized:
         """The result of `factorize`, with the distinct values as a list."""
+        if self._known is not None:
+            return self._known
         try:
             positions, distinct = factorize(self.array)
         except (TypeError, NotImplementedError) as error:
@@ -94,9 +104,10 @@ class Cells:
                 f"Column {self.name!r} holds lists, dicts or the like; drop or unpack it, "
                 "because each argument must be a string, a number or a date."
             ) from error
-        if distinct.dtype.kind in "Mmf":  # tolist() would round or retype these.
-            return positions, list(distinct)
-        return positions, np.asarray(distinct, object).tolist()
+        keeps_scalars = distinct.dtype.kind in "Mmf"  # tolist() would round or retype these.
+        values = list(distinct) if keeps_scalars else np.asarray(distinct, object).tolist()
+        self._known = positions, values
+        return self._known
 
 # %% ../../nbs/table/02_frames.ipynb #678ba861
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ READINGS: dict[str, tuple[Kind, str]] = {
     "month first": ("date", "month first"),
     "duration": ("duration", ""),
 }
+_TIMES = ("day first", "month first", "duration")
 _FEW_STRAYS = 5
 _MANY_VALUES = 25
 _PLAIN_NOTATIONS = {"number": ".", "date": "year first", "duration": ""}
@@ -64,7 +65,17 @@ def _settle(name: Name, values: list[Any], fitting: list[str]) -> Column:
             raise KindError(name, f"holds {text!r}, which can be read in two ways;", *rivals)
     return Column(name, kind, notation=_PLAIN_NOTATIONS[kind])
 
-# %% ../../nbs/table/04_kinds.ipynb #d0de0b8d
+# %% ../../nbs/table/04_kinds.ipynb #1f9c4173
+_WITH_UNIT = re.compile(r"\s*-?[\d.,]+( [^\d\s]{1,8}|[^\d\sA-Z]{1,3})\s*")
+
+
+def _refuse_units(name: Name, values: list[Any]) -> None:
+    first = _WITH_UNIT.fullmatch(str(values[0]))
+    found = (_WITH_UNIT.fullmatch(str(value)) for value in values)
+    if first and all(other and other[1] == first[1] for other in found):
+        raise KindError(name, f"holds numbers such as {values[0]!r}; remove the unit, or", "levels")
+
+
 def _refuse_damage(name: Name, values: list[Any], strays: dict[str, list], always: bool) -> None:
     for word in sorted(strays, key=lambda word: len(strays[word])):
         kind = READINGS[word][0]
@@ -74,7 +85,7 @@ def _refuse_damage(name: Name, values: list[Any], strays: dict[str, list], alway
             problem = f"holds {strays[word][0]!r} among its {kind}s; correct or blank it, or"
             raise KindError(name, problem, "levels")
 
-
+# %% ../../nbs/table/04_kinds.ipynb #e2bea40a
 def _as_quantity(name: Name, values: list[Any], wanted: str | None) -> Column | None:
     """The column as numbers, dates or durations, if its distinct `values` are such."""
     for kind in ("number", "date"):
@@ -88,20 +99,34 @@ def _as_quantity(name: Name, values: list[Any], wanted: str | None) -> Column | 
         return _settle(name, values, fitting)
     if wanted or len(values) > _MANY_VALUES:
         _refuse_damage(name, values, strays, always=bool(wanted))
+        _refuse_units(name, values)
     return None
 
-# %% ../../nbs/table/04_kinds.ipynb #8e51550d
-def _as_levels(name: Name, values: list[Any], order: Sequence[Any] | None = None) -> Column:
+# %% ../../nbs/table/04_kinds.ipynb #a7afa664
+def _storage(values: list[Any]) -> Storage:
+    if any(isinstance(value, str) for value in values):
+        return "text"
+    if values and all(isinstance(value, (bool, np.bool_)) for value in values):
+        return "bool"
+    if all(isinstance(value, NUMBERS) for value in values):
+        return "number"
+    return "text" if all(_strays(values, *READINGS[word]) for word in _TIMES) else "time"
+
+
+def _as_levels(
+    name: Name, values: list[Any], order: Sequence[Any] | None = None, reason: str = ""
+) -> Column:
     check_limit("levels", len(values), f"Column {name!r}", "group its values, or drop it")
-    levels = dict.fromkeys(map(as_level, values))
+    levels, held_as = dict.fromkeys(map(as_level, values)), _storage(values)
     if order is None:
-        return Column(name, "levels", levels=tuple(levels))
+        return Column(name, "levels", reason, held_as, levels=tuple(levels))
     ranked = dict.fromkeys(map(as_level, order))
     if unranked := [level for level in levels if level not in ranked]:
         raise ValueError(f"Column {name!r} holds {unranked[0]!r}; add it to its order in kinds.")
-    return Column(name, "ordered", levels=tuple(level for level in ranked if level in levels))
+    present = tuple(level for level in ranked if level in levels)
+    return Column(name, "ordered", reason, held_as, levels=present)
 
-
+# %% ../../nbs/table/04_kinds.ipynb #4d43cb90
 def _own_order(cells: Cells, values: list[Any]) -> list[Any] | None:
     """The order that a column states by its dtype."""
     dtype = cells.array.dtype
@@ -114,7 +139,6 @@ def _own_order(cells: Cells, values: list[Any]) -> list[Any] | None:
 # %% ../../nbs/table/04_kinds.ipynb #57e54ce4
 LEADING_ZERO = re.compile(r"\s*0\d+\s*")
 _QUANTITY_SIGN = re.compile(r"\d|^\W*inf", re.IGNORECASE)
-_TIMES = ("day first", "month first", "duration")
 _MANY_CATEGORIES = 64
 _DTYPE_KINDS: dict[str, Kind] = {**dict.fromkeys("biuf", "number"), "M": "date", "m": "duration"}
 
@@ -124,25 +148,26 @@ def _begins_with_words(values: list[Any]) -> bool:
     first = list(islice((value for value in values if not is_marker(value)), _FEW_STRAYS + 1))
     return bool(first) and all(type(it) is str and not _QUANTITY_SIGN.search(it) for it in first)
 
-
+# %% ../../nbs/table/04_kinds.ipynb #fefa0fd3
 def _infer(cells: Cells, values: list[Any]) -> Column:
     """The column that its distinct `values` suggest, with the reason."""
     name, dtype = cells.name, cells.array.dtype
     if (order := _own_order(cells, values)) is not None:
-        return replace(_as_levels(name, values, order), reason="an ordered category")
+        return _as_levels(name, values, order, "an ordered category")
     is_category = isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary")
     if _begins_with_words(values):
-        return replace(_as_levels(name, values), reason="a category" if is_category else "text")
+        return _as_levels(name, values, reason="a category" if is_category else "text")
     texts = [value for value in values if isinstance(value, str)]
     given = [value for value in values if not is_marker(value)]
     means_levels = is_category and (not texts or len(values) <= _MANY_CATEGORIES)
     if means_levels and all(_strays(given, *READINGS[word]) for word in _TIMES):
-        return replace(_as_levels(name, values), reason="a category")
+        return _as_levels(name, values, reason="a category")
     if any(map(LEADING_ZERO.fullmatch, texts)):
-        return replace(_as_levels(name, values), reason="codes with leading zeros")
+        return _as_levels(name, values, reason="codes with leading zeros")
     if (given or not values) and (column := _as_quantity(name, given, None)):
-        return replace(column, reason=f"{column.kind}s" + (" written as text" if texts else ""))
-    return replace(_as_levels(name, values), reason="text")
+        reason = f"{column.kind}s" + (" written as text" if texts else "")
+        return replace(column, reason=reason, held_as=_storage(values))
+    return _as_levels(name, values, reason="text")
 
 # %% ../../nbs/table/04_kinds.ipynb #7f146ee4
 def _obey(cells: Cells, values: list[Any], wanted: Any) -> Column:
@@ -159,16 +184,6 @@ def _obey(cells: Cells, values: list[Any], wanted: Any) -> Column:
             raise ValueError(f"Column {name!r} has no order of its own; list its levels in kinds.")
         order = sorted(values, key=lambda value: as_number(value) or 0.0)
     return _as_levels(name, values, order)
-
-
-def _storage(values: list[Any]) -> Storage:
-    if any(isinstance(value, str) for value in values):
-        return "text"
-    if values and all(isinstance(value, (bool, np.bool_)) for value in values):
-        return "bool"
-    if all(isinstance(value, NUMBERS) for value in values):
-        return "number"
-    return "text" if all(_strays(values, *READINGS[word]) for word in _TIMES) else "time"
 
 # %% ../../nbs/table/04_kinds.ipynb #f999588e
 KINDS = tuple(dict.fromkeys([*get_args(Kind), *READINGS]))
@@ -192,5 +207,5 @@ def choose_kind(cells: Cells, wanted: Any = None) -> Column:
         return Column(name, kind, "set in kinds" if word else f"{kind}s", held_as, notation)
     values = [value for value in cells.factorized[1] if not is_blank(value)]
     if wanted is None:
-        return replace(_infer(cells, values), held_as=_storage(values))
+        return _infer(cells, values)
     return replace(_obey(cells, values, wanted), reason="set in kinds", held_as=_storage(values))

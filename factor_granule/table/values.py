@@ -19,7 +19,10 @@ from ..engine.kernels import Vector
 
 # %% ../../nbs/table/01_values.ipynb #996f678b
 NUMBERS = (int, float, np.integer, np.floating, np.bool_, Decimal)
-MARKERS = frozenset(r"? - -- – — . na n/a n.a. #n/a <na> nan nat null none \n #div/0!".split())
+_SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null!"
+MARKERS = frozenset(
+    rf"? - -- – — . na n/a n.a. <na> nan nat null none \n {_SPREADSHEET_ERRORS}".split()
+)
 
 
 def is_blank(value: Any) -> bool:
@@ -63,6 +66,8 @@ def as_number(value: Any, notation: str = ".") -> float | None:
     text = _CURRENCY.sub("", text, count=1).replace("−", "-")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
     if _GROUPED.fullmatch(text):
