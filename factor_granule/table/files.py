@@ -121,8 +121,9 @@ class _Layout:
 def _layout(rows: list[Row], header: bool | None) -> _Layout:
     start = _first_row(rows)
     first, *below = [row for row in rows[start:] if len(_filled(row)) > 1]
-    named = _is_header(first, below) if header is None else header
-    if not (body := below if named else [first, *below]):
+    others = [row for row in below if row != first]  # Joined files repeat their header.
+    named = _is_header(first, others) if header is None else header
+    if not (body := others if named else [first, *below]):
         raise ValueError("The file has column names and no rows; add some.")
     mark = _proven(body, ("decimal point", "decimal comma"))
     order = _proven(body, ("day first", "month first"))
@@ -189,7 +190,7 @@ def _read_sheet(path: Path, sheet: str | None, header: bool | None) -> tuple[pd.
     with pd.ExcelFile(path, engine="calamine") as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"There is no sheet {sheet!r}; name one of {book.sheet_names}.")
-        cells = book.parse(sheet or 0, header=None, dtype=object, na_filter=False)
+        cells = pd.read_excel(book, sheet or 0, header=None, dtype=object, na_filter=False)
     layout = _layout(cells.head(_SAMPLE_ROWS).to_numpy().tolist(), header)
     return cells.iloc[layout.start :], layout
 
@@ -339,8 +340,8 @@ def read_file(
     header: bool | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> tuple[pd.DataFrame, pd.Series]:
-    """The features and the labels in a file.
+) -> tuple[pd.DataFrame, pd.Series, dict[Name, Any]]:
+    """The features `X` and the labels `y` in a file, and the `kinds` to give an estimator.
 
     Parameters
     ----------
@@ -371,4 +372,5 @@ def read_file(
         column = choose_kind(cells, given) if given else _kind_in_file(cells, layout, european)
         if column.kind != "ignored":
             X[name] = _typed(cells, column)
-    return pd.DataFrame(X, y.index, copy=False), y
+    stated = {name: kind for name, kind in wanted.items() if name in X}
+    return pd.DataFrame(X, y.index, copy=False), y, stated

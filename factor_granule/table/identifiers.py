@@ -82,9 +82,15 @@ def looks_like_id(column: Column, values: NDArray[Any]) -> bool:
     values = values[np.isfinite(values)]
     if len(values) < FEWEST_ROWS or (values != np.floor(values)).any() or abs(values).max() > 2**63:
         return False
-    counts_off = np.ptp(values) < 2 * len(values)
-    is_suspect = len(values) >= _ENOUGH_ROWS or counts_off or _ID_NAME.search(str(column.name))
-    return bool(is_suspect) and len(np.unique(values)) >= 0.9 * len(values)
+    distinct = np.unique(values)
+    if len(distinct) < 0.9 * len(values):
+        return False
+    if _ID_NAME.search(str(column.name)) or np.ptp(distinct) < 2 * len(values):
+        return True
+    steps = np.linspace(distinct[0], distinct[-1], len(distinct))
+    is_even = abs(distinct - steps).max() < 0.12 * np.ptp(distinct)
+    is_long = distinct[len(distinct) // 10] >= 100_000 and np.mean(distinct % 10 == 0) < 0.2
+    return len(values) >= _ENOUGH_ROWS and bool(is_even or is_long)
 
 # %% ../../nbs/table/05_identifiers.ipynb #eb381afb
 def _groups(values: NDArray[Any], count: int) -> Indices:

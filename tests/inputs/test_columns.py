@@ -1,0 +1,168 @@
+"""Each kind of column is read as its owner means it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from answers import assert_same, assert_sound, kinds_of, scores
+from numpy.testing import assert_allclose, assert_array_equal
+
+from factor_granule import make_loans
+from factor_granule.table.table import read_table
+from factor_granule.table.training import read_training
+
+NAN, DAY = np.nan, 86_400
+HOSTILE = ["it's", '"', "<script>", "$x$", "100%", "a\nb", "=1+1", "名前", "{0}"]
+
+
+def repeated(values, dtype=None):
+    return pd.DataFrame({"x": pd.Series(list(values) * 30, dtype=dtype)})
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted", "kind", "floats"),
+    [
+        (["1.5", " ", "?", "N/A", "#REF!"], None, "number", [1.5, NAN, NAN, NAN, NAN]),
+        ([1, "2.5", None, pd.NA], None, "number", [1, 2.5, NAN, NAN]),
+        (["1,5", "1.200,25"], None, "number", [1.5, 1200.25]),
+        (["(40)", "40-", "−4", "12%", "-inf"], None, "number", [-40, -40, -4, 0.12, -np.inf]),
+        (["1,234", "5"], "decimal comma", "number", [1.234, 5]),
+        (["1,234", "5"], "decimal point", "number", [1234, 5]),
+        (["007", "7", "12"], None, "levels", [0, 1, 2]),
+        (["007", "12"], "number", "number", [7, 12]),
+        (["NA", "SE", "", "None"], None, "levels", [0, 1, NAN, 2]),
+        (["2", "4", "5more"], None, "levels", [0, 1, 2]),
+        ([True, False, None], None, "number", [1, 0, NAN]),
+        ([30, 10, 20], "ordered", "ordered", [2, 0, 1]),
+        (["L", "S", "M"], ["S", "M", "L"], "ordered", [2, 0, 1]),
+        (["1970-01-02", "", "1970-01-01 00:01"], None, "date", [DAY, NAN, 60]),
+        (["13/01/1970", "02/01/1970"], None, "date", [12 * DAY, DAY]),
+        (["01/02/1970", "01/03/1970"], "month first", "date", [DAY, 2 * DAY]),
+        ([pd.Timestamp("1970-01-02 01:00+01:00"), pd.NaT], None, "date", [DAY, NAN]),
+        ([pd.Period("1970-01"), pd.Period("1970-02")], None, "date", [0, 31 * DAY]),
+        ([pd.Timedelta(days=1), pd.NaT], None, "duration", [DAY, NAN]),
+        (["0:01:30", "2 days"], None, "duration", [90, 2 * DAY]),
+    ],
+)
+def test_cells_become_the_right_floats(cells, wanted, kind, floats):
+    X = repeated(cells)
+    training = read_training(X, np.arange(len(X)) % 2, kinds=wanted and {"x": wanted})
+    assert training.schema.columns[0].kind == kind
+    assert_array_equal(training.table.column(0)[: len(cells)], floats)
+    assert_array_equal(read_table(X[: len(cells)], training.schema).column(0), floats)
+
+
+def test_a_model_tells_how_it_read_each_column(fitted):
+    kinds = kinds_of(fitted)
+    expected = {"id": "ignored", "applied": "date", "purpose": "levels", "grade": "ordered"}
+    assert kinds == dict.fromkeys(kinds, "number") | expected | {"housing": "levels"}
+    assert "say nothing" in fitted.columns_.loc["id", "reason"]
+
+
+def test_kinds_overrule_the_reading(classifier, loans):
+    kinds = {"id": "number", "term": "levels", "age": "ignored"}
+    model = classifier(kinds=kinds).fit(*loans)
+    assert kinds.items() <= kinds_of(model).items()
+    assert_same(model, loans[0], model, loans[0].drop(columns="age"))
+
+
+def test_a_numeric_category_is_levels_and_codes_may_become_floats(classifier):
+    X, y = repeated([1, 2, 3, 4], "category"), ["a", "b", "a", "b"] * 30
+    model = classifier().fit(X, y)
+    assert kinds_of(model) == {"x": "levels"}
+    assert model.predict(pd.DataFrame({"x": [4.0, 3.0, NAN]}))[:2].tolist() == ["b", "a"]
+    assert_same(model, X, model, X.astype(float).astype("category"))
+
+
+def test_an_ordered_category_keeps_its_order(classifier):
+    sizes = pd.CategoricalDtype(["S", "M", "L", "XL"], ordered=True)
+    X, y = repeated(["L", "S", "XL", "M"], sizes), [1, 0, 1, 0] * 30
+    model = classifier().fit(X, y)
+    assert model.schema_.columns[0].levels == ("S", "M", "L", "XL")
+    assert model.score(X.astype(str), y) == 1
+
+
+def test_renamed_levels_and_columns_change_nothing(classifier, fitted, loans):
+    X, y = loans
+    names = dict(zip(X["purpose"].unique(), HOSTILE[::-1], strict=False))
+    renamed = X.assign(purpose=X["purpose"].map(names)).set_axis(["id", *HOSTILE, "z"], axis=1)
+    assert_same(fitted, X, classifier().fit(renamed, y), renamed)
+
+
+@pytest.mark.parametrize("values", [[1.0, 2.0, NAN], ["u", "v", None]])
+def test_being_missing_can_tell_the_class(classifier, values):
+    X, y = repeated(values), ["there", "there", "gone"] * 30
+    assert classifier().fit(X, y).score(X, y) == 1
+
+
+def test_new_gaps_and_new_levels_are_neutral(classifier):
+    X, y = repeated(["u", "v"]), [0, 1] * 30
+    model = classifier().fit(X, y)
+    low, high, unseen, missing = scores(model, pd.DataFrame({"x": ["u", "v", "w", None]}))
+    assert_allclose([unseen, missing], [(low + high) / 2] * 2, atol=0.02 * abs(high - low).max())
+
+
+def test_a_new_gap_in_numbers_is_neutral(classifier):
+    model = classifier().fit(repeated([1.0, 3.0]), [0, 1] * 30)
+    low, high, missing = scores(model, pd.DataFrame({"x": [1, 3, NAN]}))
+    assert_allclose(missing, (low + high) / 2, atol=0.02 * abs(high - low).max())
+
+
+@pytest.mark.parametrize("origin", [pd.Timestamp("2024-01-01", tz="UTC"), pd.Timedelta(0)])
+def test_times_are_ordered(classifier, origin):
+    days = np.arange(0, 400, 2)
+    X = pd.DataFrame({"x": origin + pd.to_timedelta(days, "D")})
+    model = classifier().fit(X, days >= 200)
+    assert model.score(X + pd.Timedelta(days=1), days >= 200) > 0.97
+
+
+def test_ids_free_text_and_constants_change_nothing(classifier, fitted, loans):
+    X, y = loans
+    rng = np.random.default_rng(0)
+    useless = {
+        "name": [f"Person {number}" for number in rng.permutation(len(X))],
+        "account": rng.integers(10**9, 10**10, len(X)),
+        "country": "NO",
+        "rate": 0.25,
+        "empty": NAN,
+        "notes": None,
+    }
+    model = classifier().fit(X.assign(**useless), y)
+    assert {kinds_of(model)[name] for name in useless} == {"ignored"}
+    assert not model.feature_importances_[-len(useless) :].any()
+    assert_same(fitted, X, model, X.assign(**useless))
+
+
+def test_a_distinct_integer_can_be_a_price(classifier):
+    X, _ = make_loans(400)
+    price = np.random.default_rng(0).permutation(400) * 1_000
+    model = classifier().fit(X[["id", "purpose"]].assign(price=price), price > 150_000)
+    assert kinds_of(model) == {"id": "ignored", "purpose": "levels", "price": "number"}
+
+
+def test_a_table_that_says_nothing_gets_the_commonest_class(classifier):
+    model = classifier().fit(repeated([7, 7, 7]), ["a", "b", "b"] * 30)
+    for rows in (1, 30):
+        assert model.predict(repeated([7])[:rows]).tolist() == ["b"] * rows
+
+
+RAMP = np.linspace(-1, 1, 1_000)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [1 + 1e-12 * RAMP, 1.7e308 * RAMP, 1e-300 * RAMP, np.where(RAMP > 0.98, RAMP, 0)],
+    ids=["narrow", "huge", "tiny", "mostly zero"],
+)
+def test_extreme_numbers(classifier, values):
+    X, y = values[:, None], values > values[len(values) // 2]
+    model = classifier().fit(X, y)
+    assert_sound(model, X)
+    assert model.score(X, y) > 0.98 and model.predict(X[[0, -1]]).tolist() == [False, True]
+
+
+def test_infinities_fall_at_the_ends(classifier):
+    finite, ends = RAMP[:, None], np.array([[-np.inf], [np.inf]])
+    for X in (finite, np.vstack([finite, ends])):
+        model = classifier().fit(X, X[:, 0] > 0)
+        assert_sound(model, ends)
+        assert model.predict(ends).tolist() == [False, True]

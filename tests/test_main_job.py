@@ -1,0 +1,85 @@
+"""`python -m factor_granule` compares the classifiers, or says in one line what is wrong."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from factor_granule.classifiers.main_job import main
+
+
+def errors(output):
+    return {name: float(error) for name, error in re.findall(r"(?m)^([\w ]+?) +(\d\.\d{4}) ", output)}
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    def run(text, *options):
+        (path := tmp_path / "table.csv").write_text(text, "utf-8")
+        return main([str(path), *options]), *capsys.readouterr()
+
+    return run
+
+
+def test_the_example_table():
+    command = [sys.executable, "-m", "factor_granule"]
+    found = errors(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+    assert found.pop("majority class") == pytest.approx(212 / 569, abs=1e-4)
+    assert len(found) == 2 and max(found.values()) < 0.15
+
+
+def test_a_mixed_file(run, loans):
+    X, y = loans
+    status, output, _ = run(X.assign(outcome=y).to_csv(index=False), "--target", "OUTCOME")
+    assert status == 0 and "400 rows, 11 feature" in output and "ignored: 'id'" in output
+    assert errors(output)["majority class"] == pytest.approx((y == "unpaid").mean(), abs=1e-4)
+
+
+def test_a_position_in_a_file_with_no_header(run):
+    status, output, _ = run("a,1,5\nb,9,5\n" * 30, "--target", "0")
+    assert status == 0 and "no header" in output
+    assert sorted(errors(output).values())[-2:] == [0, 0.5]
+
+
+@pytest.mark.parametrize(("rows", "error"), [("1,a\n2,b\n", 1), ("1,a\n2,a\n3,a\n4,b\n", 0.25)])
+def test_classes_with_fewer_rows_than_folds(run, rows, error):
+    status, output, _ = run("x,y\n" + rows)
+    assert status == 0 and errors(output)["majority class"] == error
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["01/02/2024", "03/04/2024"], ['"1,234"', "987"], [*map(str, range(99)), "<5"]],
+    ids=["date", "number", "stray"],
+)
+def test_the_way_out_of_a_doubt_can_be_typed(run, cells):
+    text = "my x,y\n" + "".join(f"{cell},{row % 2}\n" for row, cell in enumerate(cells * 3))
+    status, _, message = run(text)
+    offered = re.findall(r'--kind ".*?"', message)
+    assert status == 1 and offered
+    assert all(run(text, *shlex.split(option))[0] == 0 for option in offered)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--target", "clas"], "such as 'class'"),
+        (["--target", "9"], "position from 0 to 2"),
+        (["--target", "size"], "not classes"),
+        (["--target", "same"], "one value only"),
+        (["--kind", "weight=number"], "no column 'weight'"),
+        (["--folds", "1"], "at least 2"),
+        (["--encoding", "morse"], "unknown encoding"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, options, cause):
+    status, _, message = run("size,same,class\n1.5,1,a\n2.5,1,b\n", *options)
+    assert status == 1 and cause in message and message.count("\n") == 1
+
+
+def test_a_missing_file_gets_one_line(tmp_path):
+    command = [sys.executable, "-m", "factor_granule", str(tmp_path / "nowhere.csv")]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1 and "nowhere.csv" in done.stderr and done.stderr.count("\n") == 1
