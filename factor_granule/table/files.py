@@ -197,7 +197,7 @@ def _read_sheet(path: Path, sheet: str | None, header: bool | None) -> tuple[pd.
 # %% ../../nbs/table/10_files.ipynb #b8241b50
 def _marked(cells: Cells, test: Callable[[Any], bool], if_null: bool) -> Any:
     """Which cells of a column pass a test."""
-    if cells.array.dtype != object:
+    if cells.array.dtype.kind == "f":
         return np.isnan(cells.array) & if_null
     positions, distinct = cells.factorized
     return np.array([*map(test, distinct), if_null])[positions]

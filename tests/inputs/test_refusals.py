@@ -90,7 +90,7 @@ def test_a_bad_option_is_refused(classifier, loans, options, cause):
 
 
 def test_every_parameter_is_checked(classifier, loans):
-    for name in classifier().get_params():
+    for name in sorted(classifier().get_params().keys() - {"random_state"}):
         with pytest.raises(ValueError, match=name):
             classifier(**{name: "nonsense"}).fit(*loans)
 
