@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Row', 'find_column', 'read_file']
 
-# %% ../../nbs/table/10_files.ipynb #09e1204f
+# %% ../../nbs/table/10_files.ipynb #26ad1fd9
 import bz2
 import csv
 import gzip
@@ -18,7 +18,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, pairwise, zip_longest
 from operator import eq
 from pathlib import Path
 from typing import Any
@@ -77,13 +77,16 @@ def _mostly_quantities(cells: list[Any]) -> bool:
 def _is_header(first: Row, below: list[Row]) -> bool:
     if list(map(as_level, first)) == list(map(str, range(len(first)))):
         return True  # pandas writes these names for columns that have none.
-    votes = []
+    votes, copies = [], below.count(first)  # Files that were joined repeat their header.
     for place in _filled(first):
         cells = [row[place] for row in below if place < len(row) and not is_blank(row[place])]
         levels, top = Counter(map(as_level, cells)), first[place]
-        if _is_quantity(top) or is_marker(top) or as_level(top) in levels:
+        is_word, again = not (_is_quantity(top) or is_marker(top)), levels[as_level(top)]
+        if is_word and again == copies and _mostly_quantities(cells[:20]):
+            return True
+        if again or not is_word:
             votes.append(False)
-        elif _mostly_quantities(cells[:20]) or min(levels.values(), default=0) >= 5:
+        elif min(levels.values(), default=0) >= 5:
             return True
         elif len(levels) < len(cells):
             votes.append(True)
@@ -121,9 +124,8 @@ class _Layout:
 def _layout(rows: list[Row], header: bool | None) -> _Layout:
     start = _first_row(rows)
     first, *below = [row for row in rows[start:] if len(_filled(row)) > 1]
-    others = [row for row in below if row != first]  # Joined files repeat their header.
-    named = _is_header(first, others) if header is None else header
-    if not (body := others if named else [first, *below]):
+    named = _is_header(first, below) if header is None else header
+    if not (body := [row for row in below if row != first] if named else [first, *below]):
         raise ValueError("The file has column names and no rows; add some.")
     mark = _proven(body, ("decimal point", "decimal comma"))
     order = _proven(body, ("day first", "month first"))
@@ -144,16 +146,9 @@ def _read_text(path: Path, encoding: str | None) -> str:
         raise ValueError(f"{path.name} is not text; save the table as CSV or xlsx.")
     return normalize("NFC", raw.decode(found)).replace("\0", "")  # Some exports pad with NULs.
 
-
-def _has_fractions(rows: list[Row], place: int, mark: str) -> bool:
-    cells = [row[place].strip() for row in rows[:100] if place < len(row)]
-    numbers = [cell for cell in cells if cell and not is_marker(cell)]
-    plain = re.compile(rf"[-+]?(0|[1-9]\d*)?([{mark}]\d*)?([eE][-+]?\d+)?")
-    return mark in "".join(numbers) and all(map(plain.fullmatch, numbers))
-
-# %% ../../nbs/table/10_files.ipynb #e60cb8b3
-def _parse(text: str, header: bool | None) -> tuple[pd.DataFrame, _Layout, str]:
-    """The rows of delimited text below its header, its layout, and its delimiter."""
+# %% ../../nbs/table/10_files.ipynb #f6d8d1bc
+def _first_rows(text: str) -> tuple[str, list[Row], list[list[str]]]:
+    """The delimiter, the first rows, and the lines of text that each of them takes."""
     lines = io.StringIO(text[: max(1 << 20, 30 * text.find("\n"))], newline="").readlines()
     dialect = clevercsv.Sniffer().sniff("".join(lines[:60]), delimiters=[",", ";", "\t", "|"])
     delimiter = getattr(dialect, "delimiter", "") or ","
@@ -162,20 +157,41 @@ def _parse(text: str, header: bool | None) -> tuple[pd.DataFrame, _Layout, str]:
     for row in islice(reader, _SAMPLE_ROWS):
         rows.append(row)
         ends.append(reader.line_num)
+    return delimiter, rows, [lines[start:stop] for start, stop in pairwise(ends)]
+
+
+def _plain_numbers(text: str, delimiter: str, rows: list[Row], mark: str) -> set[int]:
+    """The columns that pandas can convert with nothing lost, going by the first `rows`."""
+    edge = rf'["\s{delimiter}]'
+    has_codes = re.search(rf"0(?<={edge}0)\d+(?:{edge}|$)", text)
+    plain, places = (
+        re.compile(rf"[-+]?(?=.?\d)(0|[1-9]\d{{0,14}})?([{mark}]\d*)?([eE][-+]?\d+)?"),
+        set(),
+    )
+    for place, cells in enumerate(zip_longest(*rows[:100], fillvalue="")):
+        numbers = [cell.strip() for cell in cells if not (is_blank(cell) or is_marker(cell))]
+        if numbers and all(map(plain.fullmatch, numbers)):
+            places |= {place} if not has_codes or mark in "".join(numbers) else set()
+    return places
+
+# %% ../../nbs/table/10_files.ipynb #e60cb8b3
+def _parse(text: str, header: bool | None) -> tuple[pd.DataFrame, _Layout, str]:
+    """The rows of delimited text below its header, its layout, and its delimiter."""
+    delimiter, rows, lines = _first_rows(text)
     layout = _layout(rows, header)
     width = max(map(len, rows[max(0, layout.start - 1) :]))
     check_limit("columns", width, "The file", "check that its rows are the objects")
     check_limit("table cells", width * text.count("\n"), "The file", "pass a sample of its rows")
-    mark = READINGS[layout.mark or "decimal point"][1]
-    floats = {at for at in range(width) if layout.mark and _has_fractions(layout.body, at, mark)}
-    skipped = ends[layout.start]
+    mark = READINGS[layout.mark][1] if layout.mark else "\a"  # Unproven, so fractions stay text.
+    numbers = _plain_numbers(text, delimiter, layout.body, mark)
+    above = list(chain(*lines[: layout.start]))  # Blanked, so that errors keep their line numbers.
     body = pd.read_csv(
-        io.BytesIO(b"\n" * skipped + text[sum(map(len, lines[:skipped])) :].encode()),
+        io.BytesIO(b"\n" * len(above) + text[sum(map(len, above)) :].encode()),
         sep=delimiter,
         names=range(width),
-        dtype=dict.fromkeys(set(range(width)) - floats, object),
+        dtype=dict.fromkeys(set(range(width)) - numbers, object),
         decimal=mark,
-        na_values={at: _GAPS if at in floats else [""] for at in range(width)},
+        na_values={at: _GAPS if at in numbers else [""] for at in range(width)},
         keep_default_na=False,
         skipinitialspace=True,
         low_memory=False,
@@ -197,7 +213,7 @@ def _read_sheet(path: Path, sheet: str | None, header: bool | None) -> tuple[pd.
 # %% ../../nbs/table/10_files.ipynb #b8241b50
 def _marked(cells: Cells, test: Callable[[Any], bool], if_null: bool) -> Any:
     """Which cells of a column pass a test."""
-    if cells.array.dtype.kind == "f":
+    if cells.array.dtype.kind in "fiu":
         return np.isnan(cells.array) & if_null
     positions, distinct = cells.factorized
     return np.array([*map(test, distinct), if_null])[positions]

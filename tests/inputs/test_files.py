@@ -125,6 +125,10 @@ def test_what_comes_late_in_a_long_file_counts(tmp_path):
     assert X["size"].sum() == 45_000 and set(y) == {1, 2}
 
 
+def test_signs_can_be_labels(tmp_path):
+    assert read_file(saved(tmp_path, "x,y\n1,+\n2,-\n3,+\n"))[1].tolist() == ["+", "-", "+"]
+
+
 def test_one_column_settles_the_order_of_dates_in_another(tmp_path):
     X = read_file(saved(tmp_path, "a,b,y\n01/31/2024,01/02/2024,u\n02/01/2024,03/04/2024,v\n"))[0]
     assert X["b"].dt.month.tolist() == [1, 3]
