@@ -11,7 +11,9 @@ from factor_granule.classifiers.main_job import main
 
 
 def errors(output):
-    return {name: float(error) for name, error in re.findall(r"(?m)^([\w ]+?) +(\d\.\d{4}) ", output)}
+    return {
+        name: float(error) for name, error in re.findall(r"(?m)^([\w ]+?) +(\d\.\d{4}) ", output)
+    }
 
 
 @pytest.fixture
