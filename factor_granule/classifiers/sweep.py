@@ -86,7 +86,7 @@ class SweepClassifier(TableClassifier):
         def scores(block: Matrix) -> Matrix:
             distances = walk(self.model_, block)[2]
             is_binary = len(self.classes_) == 2
-            return distances[:, 0] if is_binary else class_scores(self.model_, distances)
+            return distances[0] if is_binary else class_scores(self.model_, distances)
 
         return np.concatenate(self._map(scores, self._read(X)))
 

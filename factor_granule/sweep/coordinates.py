@@ -138,7 +138,7 @@ def lay_out(features: tuple[Column, ...], stand_ins: Matrix, gaps: Mask) -> Coor
     )
 
 # %% ../../nbs/sweep/04_coordinates.ipynb #804bdb0b
-_MEDIAN_ROWS = 10_000
+_MEDIAN_ROWS = 2_000
 
 
 def find_coordinates(table: Table, weights: Vector, n_jobs: int | None = 1) -> Coordinates:

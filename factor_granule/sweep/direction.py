@@ -13,18 +13,19 @@ from ..engine.kernels import Codes, Matrix, Vector, kernel
 # %% ../../nbs/sweep/01_direction.ipynb #435a3a86
 @kernel
 def class_sums(
-    numbers: Matrix, ones: Codes, rows: Codes, weights: Vector, ruler: Matrix, sums: Matrix
-) -> None:
-    """Add the weighted points to `sums`: one row per class, and its weight in the last column."""
-    unit, origin = ruler[0], ruler[1]
+    numbers: Matrix, ones: Codes, rows: Codes, weights: Vector, ruler: Matrix, width: int
+) -> Matrix:
+    """The weighted sum of each class's points, negative first, with its weight in a last column."""
+    sums = np.zeros((2, width + 1))
     for point in range(len(rows)):
         row, weight, side = rows[point], abs(weights[point]), int(weights[point] > 0)
         for axis in range(numbers.shape[1]):
-            sums[side, axis] += weight * (numbers[row, axis] * unit[axis] - origin[axis])
+            sums[side, axis] += weight * (numbers[row, axis] * ruler[0, axis] - ruler[1, axis])
         for column in range(ones.shape[1]):
             if ones[row, column] >= 0:
                 sums[side, ones[row, column]] += weight
-        sums[side, -1] += weight
+        sums[side, width] += weight
+    return sums
 
 # %% ../../nbs/sweep/01_direction.ipynb #889d681e
 ROUNDING = 2.0**-40

@@ -81,8 +81,8 @@ def _deciding_links(model: SweepModel, winners: Indices, distances: Matrix) -> I
     """Where a row left the chain or, in a vote, its class's worst contest."""
     if not model.pairwise:
         return np.minimum(winners, len(model.links) - 1)
-    sides = (winners[:, None] == model.links[:, 1]) * 1.0 - (winners[:, None] == model.links[:, 0])
-    return np.where(sides != 0, sides * distances, np.inf).argmin(axis=1)
+    sides = (winners == model.links[:, 1:2]) * 1.0 - (winners == model.links[:, :1])
+    return np.where(sides != 0, sides * distances, np.inf).argmin(axis=0)
 
 
 def explain_block(model: SweepModel, classes: NDArray[Any], block: Matrix) -> pd.DataFrame:
@@ -90,8 +90,8 @@ def explain_block(model: SweepModel, classes: NDArray[Any], block: Matrix) -> pd
     stages, projections, distances = walk(model, block, chain=not model.pairwise)
     winners = winning_classes(model, distances)
     links = _deciding_links(model, winners, distances)
-    chosen = np.arange(len(block)), links
-    stage = stages[chosen]
+    chosen = links, np.arange(len(block))
+    stage = model.starts[links] + stages[chosen]
     at_wall = stage == model.starts[links + 1] - 1
     rule = at_wall * 1 + (at_wall & model.stalled[links]) + np.isinf(model.bounds[stage, 0])
     rules = ["outside the mixed domain", "partition wall", "fewest-errors wall", "constant verdict"]
@@ -99,7 +99,7 @@ def explain_block(model: SweepModel, classes: NDArray[Any], block: Matrix) -> pd
         {
             "prediction": classes[winners],
             "criterion": links,
-            "stage": stage - model.starts[links],
+            "stage": stages[chosen],
             "projection": projections[chosen],
             "low": model.bounds[stage, 0],
             "high": model.bounds[stage, 1],

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Link', 'class_links', 'link_points', 'SweepModel', 'walk', 'class_scores', 'winning_classes']
 
-# %% ../../nbs/sweep/08_merging.ipynb #dec74f38
+# %% ../../nbs/sweep/08_merging.ipynb #d315f4d1
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
 from .coordinates import Coordinates
-from .testing import deciding_stage, signed_distance
+from .testing import decide, signed_distance
 
 # %% ../../nbs/sweep/08_merging.ipynb #2142fd1b
 Link = tuple[int, int, int]
@@ -91,44 +91,52 @@ def _walk(
     bounds: Matrix,
     lengths: Vector,
     chain: bool,
-) -> tuple[Indices, Matrix, Matrix]:
-    shape = (len(numbers), len(starts) - 1)
-    stages, values, distances = np.empty(shape, np.int64), np.empty(shape), np.zeros(shape)
-    for row in range(len(numbers)):
-        for link in range(len(starts) - 1):
-            first, last = starts[link], starts[link + 1] - 1
-            stage, value = deciding_stage(numbers, ones, row, directions, bounds, first, last)
-            distance = signed_distance(value, bounds[stage, 0], bounds[stage, 1], lengths[stage])
-            stages[row, link], values[row, link], distances[row, link] = stage, value, distance
-            if chain and distance <= 0:
-                break
-    return stages, values, distances
+    stages: Codes,
+    values: Matrix,
+    distances: Matrix,
+) -> None:
+    rows = np.empty(len(numbers), np.int32)
+    for row in range(len(rows)):
+        rows[row] = row
+    for link in range(len(starts) - 1):
+        own = slice(starts[link], starts[link + 1])
+        decide(numbers, ones, rows, directions[own], bounds[own], stages[link], values[link])
+        count = 0
+        for row in rows:
+            at = starts[link] + stages[link, row]
+            distance = signed_distance(values[link, row], bounds[at, 0], bounds[at, 1], lengths[at])
+            distances[link, row], rows[count] = distance, row
+            count += (distance > 0) | (not chain)
+        rows = rows[:count]
 
+# %% ../../nbs/sweep/08_merging.ipynb #78ba35e9
+def walk(model: SweepModel, block: Matrix, chain: bool = False) -> tuple[Codes, Matrix, Matrix]:
+    """The deciding stages, projections and signed distances of some rows, as criteria × rows.
 
-def walk(model: SweepModel, block: Matrix, chain: bool = False) -> tuple[Indices, Matrix, Matrix]:
-    """The deciding stage, projection and signed distance of each row under each criterion.
-
-    With `chain`, the criteria after a row's first negative verdict are left untested.
+    With `chain`, a row is not tested after its first negative verdict, and its distances stay 0.
     """
-    numbers, ones = model.coordinates.points(block)
-    return _walk(numbers, ones, model.starts, model.directions, model.bounds, model.lengths, chain)
+    shape = len(model.links), len(block)
+    found = np.empty(shape, np.int32), np.empty(shape), np.zeros(shape)
+    criteria = model.starts, model.directions, model.bounds, model.lengths
+    _walk(*model.coordinates.points(block), *criteria, chain, *found)
+    return found
 
 # %% ../../nbs/sweep/08_merging.ipynb #53dc272c
 def class_scores(model: SweepModel, distances: Matrix) -> Matrix:
     """A score for each row and class. The first of the highest is the prediction."""
-    rows, classes = len(distances), model.classes
+    rows, classes = distances.shape[1], model.classes
     if model.pairwise:
-        winners = np.where(distances > 0, model.links[:, 1], model.links[:, 0])
-        ballots = (winners + classes * np.arange(rows)[:, None]).ravel()
+        winners = np.where(distances > 0, model.links[:, 1:2], model.links[:, :1])
+        ballots = (winners + classes * np.arange(rows)).ravel()
         return np.bincount(ballots, minlength=rows * classes).reshape(rows, classes).astype(float)
-    scores = np.full((rows, classes), np.inf)
-    np.minimum.accumulate(distances, axis=1, out=scores[:, 1:])
-    np.minimum(scores[:, :-1], -distances, out=scores[:, :-1])
-    return scores
+    scores = np.full((classes, rows), np.inf)
+    np.minimum.accumulate(distances, out=scores[1:])
+    np.minimum(scores[:-1], -distances, out=scores[:-1])
+    return scores.T
 
 
 def winning_classes(model: SweepModel, distances: Matrix) -> Indices:
-    """The predicted class of each row."""
+    """The predicted class of each row. A chain must have been walked with `chain=True`."""
     if model.pairwise:
         return class_scores(model, distances).argmax(axis=1)
-    return (distances > 0).sum(axis=1)  # A chain's walk leaves zeros after the first negative.
+    return (distances > 0).sum(axis=0)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Points', 'Part', 'Parts', 'stalled_wall']
 
-# %% ../../nbs/sweep/05_points.ipynb #18271560
+# %% ../../nbs/sweep/05_points.ipynb #94f28a58
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -14,10 +14,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..engine.kernels import Codes, Mask, Matrix, Vector
-from .mixed_domain import Extremes, keep_mixed, project
+from .mixed_domain import Extremes, extremes, keep_mixed, project
 from factor_granule.sweep.stall import (
     HIGH,
     LOW,
+    NEGATIVE,
     doubtful_bins,
     fewest_errors_wall,
     histogram,
@@ -46,18 +47,20 @@ class Points(Protocol):
 
 # %% ../../nbs/sweep/05_points.ipynb #6c11516a
 class Part:
-    """`Points` in one piece of memory. It takes over `rows` and the signed `weights`."""
+    """`Points` among the numbers and ones that `read()` returns. It alters `rows` and `weights`."""
 
-    def __init__(self, numbers: Matrix, ones: Codes, rows: Codes, weights: Vector) -> None:
-        self.numbers, self.ones, self.rows, self.weights = numbers, ones, rows, weights
+    def __init__(
+        self, read: Callable[[], tuple[Matrix, Codes]], rows: Codes, weights: Vector
+    ) -> None:
+        self.read, self.rows, self.weights = read, rows, weights
         self.projections = np.empty(len(rows))
 
     def total(self, measure: Callable[["Part"], Matrix]) -> Matrix:
         return measure(self)
 
     def project(self, direction: Vector) -> Extremes:
-        out = self.projections
-        return project(self.numbers, self.ones, self.rows, self.weights, direction, out)
+        project(*self.read(), self.rows, direction, self.projections)
+        return extremes(self.projections, self.weights)
 
     def keep(self, a: float, b: float) -> None:
         mixed = keep_mixed(self.rows, self.weights, self.projections, a, b)
@@ -94,19 +97,21 @@ class Parts:
 
 # %% ../../nbs/sweep/05_points.ipynb #c44f2497
 _BINS = 256
-_MOST_ZOOMS = 8
+_LITTLE_WEIGHT = 2_000
 
 
 def stalled_wall(points: Points, low: float, high: float) -> float:
     """The fewest-errors wall of points whose last projections span [low, high]."""
-    for zooms_left in reversed(range(_MOST_ZOOMS)):
+    groups = []
+    while True:
         tally = points.histogram(low, high, _BINS)
-        doubtful = doubtful_bins(tally)
+        doubtful, filled = doubtful_bins(tally), tally[:, LOW] < np.inf
         unsure = tally[doubtful]
-        if not (
-            len(unsure) and zooms_left and unsure[-1, HIGH] - unsure[0, LOW] < (high - low) / 8
-        ):
+        if unsure[:, NEGATIVE:].sum() < _LITTLE_WEIGHT:
+            break
+        if unsure[-1, HIGH] - unsure[0, LOW] >= (high - low) / 2:
             break
         low, high = unsure[0, LOW], unsure[-1, HIGH]
-    settled = tally[~doubtful & (tally[:, LOW] < np.inf)]
-    return fewest_errors_wall(np.concatenate([settled, points.open_bins(low, high, doubtful)]))
+        groups.append(tally[filled & ((tally[:, HIGH] < low) | (tally[:, LOW] > high))])
+    groups += [tally[filled & ~doubtful], points.open_bins(low, high, doubtful)]
+    return fewest_errors_wall(np.concatenate(groups))

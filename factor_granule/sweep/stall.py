@@ -41,18 +41,20 @@ def fewest_errors_wall(tally: Matrix) -> float:
 # %% ../../nbs/sweep/03_stall.ipynb #8906f445
 @kernel
 def _bin(value: float, low: float, high: float, bins: int) -> int:
-    return int(min(max((value - low) / (high - low) * bins, 0.0), bins - 1.0)) if high > low else 0
+    return min(int((value - low) / (high - low) * bins), bins - 1) if high > low else 0
 
 
 @kernel
 def histogram(projections: Vector, weights: Vector, low: float, high: float, bins: int) -> Matrix:
-    """A tally of equal bins over [low, high]. The end bins take whatever lies outside."""
+    """A tally of equal bins over [low, high]. Points outside that range are left out."""
     tally = np.empty((bins, 4))
     for at in range(bins):
         tally[at, LOW], tally[at, HIGH] = np.inf, -np.inf
         tally[at, NEGATIVE] = tally[at, POSITIVE] = 0.0
     for point in range(len(weights)):
         value = projections[point]
+        if (value < low) | (value > high):
+            continue
         at = _bin(value, low, high, bins)
         tally[at, LOW], tally[at, HIGH] = min(tally[at, LOW], value), max(tally[at, HIGH], value)
         tally[at, NEGATIVE + (weights[point] > 0)] += abs(weights[point])
@@ -89,7 +91,7 @@ def open_bins(projections: Vector, weights: Vector, low: float, high: float, bin
     tally, found = np.empty((len(weights), 4)), 0
     for point in range(len(weights)):
         value, weight = projections[point], weights[point]
-        if bins[_bin(value, low, high, len(bins))]:
+        if (low <= value) & (value <= high) and bins[_bin(value, low, high, len(bins))]:
             tally[found, LOW] = tally[found, HIGH] = value
             tally[found, NEGATIVE], tally[found, POSITIVE] = max(-weight, 0.0), max(weight, 0.0)
             found += 1
