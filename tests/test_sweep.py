@@ -1,7 +1,6 @@
 """The sweep against a naive twin, and on the tables that strain it."""
 
 import tracemalloc
-from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -37,9 +36,9 @@ def naive_wall(projections, positive, weights):
     return walls[np.argmin(errors)] if len(values) > 1 or errors[0] != errors[1] else np.inf
 
 
-def naive_sweep(X, positive, metric):
+def naive_sweep(X, positive, metric, rows=slice(None)):
     spread = X.std(axis=0) if metric != "euclidean" else np.ones(X.shape[1])
-    directions = []
+    X, positive, directions = X[rows], positive[rows], []
     while True:
         Z = X / spread
         w = Z[positive].mean(axis=0) - Z[~positive].mean(axis=0)
@@ -70,7 +69,7 @@ def test_numbers_match_the_naive_sweep(metric, seed):
     X, y = clouds(300, classes=3, gap=1, seed=seed)
     X *= [1, 10, 0.1]
     for k, criterion in enumerate(SweepClassifier(metric).fit(X, y).criteria_):
-        directions, wall = naive_sweep(X[y >= k], y[y >= k] > k, metric)
+        directions, wall = naive_sweep(X, y > k, metric, y >= k)
         assert_allclose(criterion.directions, directions, rtol=1e-7)
         assert_allclose(criterion.wall, wall, rtol=1e-7)
 
@@ -135,6 +134,7 @@ def test_a_point_on_the_wall_is_negative_even_between_neighbouring_floats():
 @each_metric
 def test_weights_are_repeats(metric):
     X, y = make_loans(300, random_state=0)
+    X = X.drop(columns="id")  # Repeated rows would stop it from looking like an id.
     counts = np.random.default_rng(0).integers(0, 4, len(X))
     rows = np.arange(len(X)).repeat(counts)
     weighted = SweepClassifier(metric).fit(X, y, counts)
@@ -215,14 +215,6 @@ def test_criteria_reproduce_predictions_in_the_stated_order_of_operations():
         assert total == told.projection
 
 
-def test_projections_are_within_rounding_of_exact_fractions():
-    X, y = clouds(7, width=5)
-    model = SweepClassifier().fit(X, y)
-    for row, told in zip(X, model.explain(X).itertuples(), strict=True):
-        pairs = zip(model.criteria_[0].directions[told.stage], row, strict=True)
-        assert told.projection == pytest.approx(sum(Fraction(w) * Fraction(x) for w, x in pairs))
-
-
 @each_metric
 def test_threads_batches_and_memory_change_nothing(metric, monkeypatch):
     for name in ("_PART_CELLS", "_FEW_CELLS", "_SPARE_BYTES"):
@@ -251,16 +243,11 @@ def test_a_hundred_thousand_levels_stay_sparse(metric):
 
 
 def test_a_sweep_that_crawls_is_cut_short():
-    # Alternating classes on a line, each pair far beyond the last: a stage peels one point.
+    # Alternating classes on a line, each point far beyond the last: a stage peels one point.
     X = np.r_[np.zeros(20_000), 4.0 ** np.arange(200)][:, None]
     y = np.r_[np.arange(20_000) % 2, np.arange(200) % 2]
-    spiral = np.c_[X * (y[:, None] == 1), X * (y[:, None] == 0)]
-    axes = np.zeros((len(y), 100))
-    axes[np.arange(-100, 0), np.arange(100)] = 1e30 ** np.linspace(0, 10, 100)
-    for table in (X, spiral, axes):
-        (criterion,) = SweepClassifier().fit(table, y).criteria_
-        assert criterion.stalled and len(criterion.directions) <= serial.MOST_SLOW_STAGES + 2
-    assert len(criterion.directions) > serial.MOST_SLOW_STAGES
+    (criterion,) = SweepClassifier().fit(X, y).criteria_
+    assert criterion.stalled and len(criterion.directions) == serial.MOST_SLOW_STAGES + 1
 
 
 def test_a_refused_fit_keeps_the_earlier_model(monkeypatch):

@@ -34,6 +34,7 @@ def _in_own_units(direction: Vector, powers: Indices, sizes: Indices) -> tuple[V
             largest_term = max(largest_term, size + sizes[axis])
             largest_factor = max(largest_factor, size)
     shift = min(max(0, -500 - largest_term), 900 - largest_term, 900 - largest_factor)
+    shift = shift if largest_term > -10_000 else 0
     scaled = np.empty(len(direction))
     for axis in range(len(direction)):
         scaled[axis] = math.ldexp(direction[axis], powers[axis] + shift)
@@ -63,6 +64,7 @@ class Euclidean:
         self.ruler = np.array([unit, median * unit])
 
     def sums(self, part: Part) -> Matrix:
+        """The class sums of one part, as measured by the ruler."""
         width = len(self.sizes)
         return class_sums(*part.read(), part.rows, part.weights, self.ruler, width)
 
@@ -96,9 +98,11 @@ class Standardized(Euclidean):
         self.spreads = np.sqrt(np.where(variances > ROUNDING * squares, variances, np.inf))
 
     def squares(self, part: Part) -> Vector:
+        """The weighted sum of each number's squares in one part."""
         return _squares(part.read()[0], part.rows, part.weights, self.ruler)
 
     def whiten(self, difference: Vector, points: Points, sums: Matrix) -> Vector:
+        """The standardized direction. This metric leaves correlation alone."""
         return difference
 
     def __call__(self, points: Points) -> Aim:
@@ -156,11 +160,13 @@ class Mahalanobis(Standardized):
         self.places[self.dense] = np.arange(len(self.dense))
 
     def products(self, part: Part) -> Matrix:
+        """The weighted products of the dense coordinates in one part, as a lower triangle."""
         out = np.zeros((len(self.dense), len(self.dense)))
         _products(*part.read(), part.rows, part.weights, self.ruler, self.places, out)
         return out
 
     def whiten(self, difference: Vector, points: Points, sums: Matrix) -> Vector:
+        """S⁻¹ times the standardized `difference`, for the covariance S of these points."""
         weight, dense = sums[:, -1].sum(), self.dense
         shares, centres = sums[:, -1] / weight, sums[:, :-1] / sums[:, -1:] / self.spreads
         products = points.total(self.products) / np.outer(self.spreads[dense], self.spreads[dense])

@@ -14,19 +14,19 @@ from .mixed_domain import partition_wall
 from .points import Points, stalled_wall
 
 # %% ../../nbs/sweep/06_serial.ipynb #cbfc57be
-Aim = tuple[Vector, float, Vector, float]
-
-
 class Stage(NamedTuple):
-    """One sweep. `low` and `high` end the mixed domain; at the last stage both are the wall."""
+    """One sweep of the points in play."""
 
-    direction: Vector
-    length: float
-    pull: Vector
-    weight: float
-    low: float
+    direction: Vector  # In the columns' own units.
+    length: float  # Divides a difference of projections to make it a distance.
+    pull: Vector  # The direction in the metric's units, where coordinates can be compared.
+    weight: float  # Of all the points in play.
+    low: float  # The ends of the mixed domain; at the last stage, both are the wall.
     high: float
     stalled: bool = False
+
+
+Aim = tuple[Vector, float, Vector, float]  # A stage's first four fields.
 
 # %% ../../nbs/sweep/06_serial.ipynb #455a0f25
 MOST_STAGES = 1_000
