@@ -70,10 +70,9 @@ class SweepClassifier(TableClassifier):
 
         def winners(block: Matrix) -> NDArray[Any]:
             distances = walk(self.model_, block, chain=not self.model_.pairwise)[2]
-            return winning_classes(self.model_, distances)
+            return self.classes_[winning_classes(self.model_, distances)]
 
-        codes = np.concatenate(self._map(winners, self._read(X)))
-        return self.classes_[codes]
+        return np.concatenate(self._map(winners, self._read(X)))
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The signed distance of each row at the stage that decides it.

@@ -110,7 +110,9 @@ def _pieces(
         kept = read() if span.stop <= kept_rows else None
         return lambda: kept or read(), codes[rows], weights[rows]
 
-    return in_threads(piece, spans(table.rows, max(4096, _PART_CELLS // max(16, width))), n_jobs)
+    # A part's sums have an entry for each coordinate, and should not outweigh its rows.
+    length = max(4096, _PART_CELLS // max(16, width), len(coordinates.features))
+    return in_threads(piece, spans(table.rows, length), n_jobs)
 
 # %% ../../nbs/sweep/10_fitting.ipynb #e77c11dc
 _LIGHTEST = 1e-100

@@ -96,8 +96,8 @@ def _walk(
     distances: Matrix,
 ) -> None:
     rows = np.empty(len(numbers), np.int32)
-    for row in range(len(rows)):
-        rows[row] = row
+    for at in range(len(rows)):
+        rows[at] = at
     for link in range(len(starts) - 1):
         own = slice(starts[link], starts[link + 1])
         decide(numbers, ones, rows, directions[own], bounds[own], stages[link], values[link])

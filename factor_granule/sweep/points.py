@@ -54,9 +54,12 @@ class Part:
     ) -> None:
         self.read, self.rows, self.weights = read, rows, weights
         self.projections = np.empty(len(rows))
+        self._totals: dict[Any, Matrix] = {}
 
     def total(self, measure: Callable[["Part"], Matrix]) -> Matrix:
-        return measure(self)
+        if measure not in self._totals:  # A stage that settles few points leaves most parts alone.
+            self._totals[measure] = measure(self)
+        return self._totals[measure]
 
     def project(self, direction: Vector) -> Extremes:
         project(*self.read(), self.rows, direction, self.projections)
@@ -64,7 +67,8 @@ class Part:
 
     def keep(self, a: float, b: float) -> None:
         mixed = keep_mixed(self.rows, self.weights, self.projections, a, b)
-        self.rows, self.weights = self.rows[:mixed], self.weights[:mixed]
+        if mixed < len(self.rows):
+            self.rows, self.weights, self._totals = self.rows[:mixed], self.weights[:mixed], {}
 
     def histogram(self, low: float, high: float, bins: int) -> Matrix:
         return histogram(self.projections, self.weights, low, high, bins)
@@ -80,7 +84,7 @@ class Parts:
     ask: Callable[[Callable[[Part], Any]], list[Any]]
 
     def total(self, measure: Callable[[Part], Matrix]) -> Matrix:
-        return reduce(np.add, self.ask(measure))
+        return reduce(np.add, self.ask(lambda part: part.total(measure)))
 
     def project(self, direction: Vector) -> Extremes:
         a, b, lowest, highest = zip(*self.ask(lambda part: part.project(direction)), strict=True)

@@ -44,4 +44,4 @@ def signed_distance(value: float, low: float, high: float, length: float) -> flo
     """How far a deciding projection lies past its bound: above 0 exactly if it is positive."""
     gap = max(value - high, low - value)
     distance = min(gap / length, _FARTHEST) if (abs(high) < np.inf) & (gap > 0) else 0.0
-    return max(distance, _NEAREST) if (value > high) | (high == -np.inf) else -distance
+    return max(distance, _NEAREST) if (value > high) | (high == -np.inf) else 0.0 - distance

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['plot_stage']
 
-# %% ../../nbs/views/02_sweep_plane.ipynb #fab1c5ee
+# %% ../../nbs/views/02_sweep_plane.ipynb #26056c65
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
 from ..engine.kernels import Mask, Matrix, Vector
 from ..sweep.explaining import Criterion
+from .style import GREY, INK, PALE, axes_or_new, class_style, literal
 
 # %% ../../nbs/views/02_sweep_plane.ipynb #bd1b711b
 def _in_play(points: Matrix, criterion: Criterion, stage: int) -> Mask:
@@ -28,11 +28,12 @@ def _draw_points(
     ax: Axes, points: Matrix, positive: Mask, playing: Mask, labels: list[str]
 ) -> None:
     size = float(np.clip(4_000 / len(points), 6, 45))
-    for side, marker, colour in ((False, "o", "#0072b2"), (True, "^", "#d55e00")):
+    for side, label in enumerate(labels):
         settled, mixed = points[(positive == side) & ~playing], points[(positive == side) & playing]
-        ax.scatter(*settled.T, s=size, marker=marker, facecolors="none", edgecolors="0.7")
-        label = labels[side].replace("$", r"\$")
-        ax.scatter(*mixed.T, s=size, marker=marker, color=colour, label=f" {label}", zorder=2)
+        look = class_style(side).points
+        faint: dict[str, Any] = look | {"color": "none", "edgecolors": GREY}
+        ax.scatter(settled[:, 0], settled[:, 1], size, **faint)
+        ax.scatter(mixed[:, 0], mixed[:, 1], size, label=literal(label), zorder=2, **look)
 
 # %% ../../nbs/views/02_sweep_plane.ipynb #a72e192c
 def _draw_cut(ax: Axes, w: Vector, low: float, high: float, is_wall: bool) -> None:
@@ -44,17 +45,17 @@ def _draw_cut(ax: Axes, w: Vector, low: float, high: float, is_wall: bool) -> No
     across = reach * np.array([[-unit[1], unit[0]], [unit[1], -unit[0]]])
     lower, upper = (centre + (end / length - centre @ unit) * unit + across for end in (low, high))
     if is_wall:
-        ax.plot(*lower.T, color="black", linewidth=2, label="wall")
+        ax.plot(*lower.T, color=INK, linewidth=2, label="wall")
     else:
         band = np.vstack([lower, upper[::-1]])
-        ax.fill(*band.T, facecolor="0.9", edgecolor="0.3", ls="--", zorder=0, label="mixed domain")
+        ax.fill(*band.T, facecolor=PALE, edgecolor=GREY, ls="--", zorder=0, label="mixed domain")
 
 
 def _draw_direction(ax: Axes, w: Vector, negative: Matrix, positive: Matrix) -> None:
     if w.any() and len(negative) and len(positive):
         start, unit = negative.mean(axis=0), w / np.hypot(*w)
         end = start + unit * ((positive.mean(axis=0) - start) @ unit)
-        ax.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": "black", "lw": 1.5})
+        ax.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": INK, "lw": 1.5})
 
 # %% ../../nbs/views/02_sweep_plane.ipynb #474aa056
 def plot_stage(
@@ -77,7 +78,7 @@ def plot_stage(
     """
     if len(criterion.coordinates) != 2:
         raise ValueError("Only a sweep over two number columns without gaps fits in a plane.")
-    ax = ax or plt.subplots()[1]
+    ax = axes_or_new(ax, (4, 4))
     points, positive = np.asarray(points, float), np.asarray(positive, bool)
     playing, w = _in_play(points, criterion, stage), criterion.directions[stage]
     labels = [str(criterion.negative), ", ".join(map(str, criterion.positive))]
@@ -87,7 +88,6 @@ def plot_stage(
     low, high = (criterion.wall,) * 2 if is_wall else criterion.mixed_domains[stage]
     _draw_cut(ax, w, low, high, is_wall)
     _draw_direction(ax, w, points[playing & ~positive], points[playing & positive])
-    ax.set_xlabel(criterion.coordinates[0], parse_math=False)
-    ax.set_ylabel(criterion.coordinates[1], parse_math=False)
+    ax.set(xlabel=literal(criterion.coordinates[0]), ylabel=literal(criterion.coordinates[1]))
     ax.set_title(f"Stage {stage}: {playing.sum():,} points", fontsize="medium")
     return ax
