@@ -90,7 +90,7 @@ def _parser() -> argparse.ArgumentParser:
     kinds = f"read a column as {', '.join(KINDS)}, or levels in order (S,M,L); can be repeated"
     add("--kind", type=_kind, action="append", default=[], metavar="COLUMN=KIND", help=kinds)
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
-    add("--sheet", help="the sheet of a workbook (default: the first)")
+    add("--sheet", help="the sheet of a workbook (default: the largest)")
     add("--encoding", help="the encoding of a text file (default: detected)")
     return parser
 

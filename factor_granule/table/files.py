@@ -206,7 +206,8 @@ def _read_sheet(path: Path, sheet: str | None, header: bool | None) -> tuple[pd.
     with pd.ExcelFile(path, engine="calamine") as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"There is no sheet {sheet!r}; name one of {book.sheet_names}.")
-        cells = pd.read_excel(book, sheet or 0, header=None, dtype=object, na_filter=False)
+        sheets = pd.read_excel(book, sheet and [sheet], header=None, dtype=object, na_filter=False)
+    cells = max(sheets.values(), key=np.size)
     layout = _layout(cells.head(_SAMPLE_ROWS).to_numpy().tolist(), header)
     return cells.iloc[layout.start :], layout
 
@@ -370,7 +371,7 @@ def read_file(
     header : bool, optional
         Whether the first row holds names. By default its values decide.
     sheet : str, optional
-        The sheet of a workbook. By default the first.
+        The sheet of a workbook. By default the largest.
     encoding : str, optional
         The encoding of text. By default chardet decides.
     """

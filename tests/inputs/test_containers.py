@@ -80,7 +80,12 @@ def test_columns_are_matched_by_name(fitted, loans):
 
 def test_rows_as_lists_records_and_columns(fitted, loans):
     X, _ = loans
-    for rows in (X.to_numpy(), X.to_numpy().tolist(), X.to_dict("records"), X.to_dict("list")):
+    for rows in (
+        X.to_numpy(),
+        X.to_numpy().tolist(),
+        X.to_dict("records"),
+        {name: list(X[name]) for name in X},
+    ):
         assert_same(fitted, X, fitted, rows)
 
 

@@ -86,11 +86,13 @@ def test_compressed(name, module, tmp_path):
 
 def test_workbook(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        TABLE[:2].to_excel(book, sheet_name="cover", index=False)
         TABLE.to_excel(book, sheet_name="plain", index=False)
         pd.DataFrame([["Customers"]]).to_excel(book, sheet_name="titled", index=False, header=False)
         TABLE.to_excel(book, sheet_name="titled", index=False, startrow=2, startcol=1)
     assert_is_the_table(path)
-    assert_is_the_table(path, sheet="titled")
+    assert_is_the_table(path, sheet="plain")
+    assert len(read_file(path, sheet="cover")[0]) == 2
     with pytest.raises(ValueError, match="'plain', 'titled'"):
         read_file(path, sheet="other")
 
