@@ -18,7 +18,6 @@ ROOT = Path(__file__).resolve().parent.parent
 NOTEBOOKS, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
 KATEX_VERSION = "0.19.6"
 KATEX = NOTEBOOKS / "assets" / "katex"
-WORKERS = min(os.cpu_count() or 1, 4)
 
 
 def lacking() -> list[str]:
@@ -71,9 +70,11 @@ def build(pages: list[Path]) -> None:
     contents = {"website": {"sidebar": {"contents": sidebar(pages)}}}
     (STAGE / "sidebar.yml").write_text(json.dumps(contents), "utf-8")
     print(f"Preparing {len(pages)} pages and drawing their sliders", flush=True)
-    with ProcessPoolExecutor(WORKERS, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, 4), get_context("spawn")) as pool:
         list(pool.map(write_page, [NOTEBOOKS / it for it in pages], [STAGE / it for it in pages]))
-    render_quarto(STAGE, STAGE / SITE.name, WORKERS)
+    print("Rendering", flush=True)
+    # One run of Quarto: split among workers, it reads the whole project again for every page.
+    render_quarto(STAGE, STAGE / SITE.name, n_workers=1)
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.move(STAGE / SITE.name, SITE)
     shutil.rmtree(STAGE)  # nbdev-readme would take these pages for its own.

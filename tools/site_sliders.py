@@ -8,7 +8,7 @@ from itertools import product
 
 from PIL import Image
 
-from factor_granule.views.sliders import Knob, View, frame
+from factor_granule.views.sliders import Knob, View
 
 DPI = 160
 
@@ -34,7 +34,7 @@ def view_html(view: View) -> str:
     """The question, the sliders, and every frame with its caption."""
     frames = []
     for positions in product(*(range(len(knob.values)) for knob in view.knobs)):
-        image, caption = frame(view, positions, DPI)
+        image, caption = view.frame(positions, DPI)
         frames.append((data_address(image), caption))
     listed = json.dumps(frames).replace("<", r"\u003c")  # A caption must not end the script.
     return (
