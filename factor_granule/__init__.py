@@ -4,6 +4,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from factor_granule.classifiers.granule import GranuleClassifier
+from factor_granule.classifiers.index_matrix import IndexMatrix
 from factor_granule.classifiers.sweep import SweepClassifier
 from factor_granule.granule.error_sequences import error_sequence
 from factor_granule.table.loans import make_loans
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 __version__ = version("factor_granule")
 __all__ = [
     "GranuleClassifier",
+    "IndexMatrix",
     "SweepClassifier",
     "error_sequence",
     "explore",

@@ -5,21 +5,67 @@
 # %% auto #0
 __all__ = ['GranuleClassifier']
 
-# %% ../../nbs/classifiers/03_granule.ipynb #3544ba89
-from typing import Any
+# %% ../../nbs/classifiers/03_granule.ipynb #c7ac2779
+from typing import Any, Self
 
+import pandas as pd
 from numpy.typing import NDArray
 
 from .base import TableClassifier
 from ..engine.kernels import Matrix, Vector
 from ..granule.choosing_n import fit_model
-from ..granule.ranges import Settings
+from ..granule.explanation import explain_rows
+from ..granule.ranges import Settings, is_fixed, may_be_fixed
+from factor_granule.granule.streams import (
+    Fitted,
+    add_chunk,
+    admit_classes,
+    forget_chunk,
+    merge_fits,
+)
 from ..granule.voting import GranuleModel, classify, estimates, importances
+from ..table.growth import read_chunk
 from ..table.training import Training
 
 # %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
 class GranuleClassifier(TableClassifier):
-    """Classifies by the class frequencies in equal intervals of each feature."""
+    """Classifies by the class frequencies in equal intervals of each feature (Shats, 2017).
+
+    Parameters
+    ----------
+    n : int or "auto"
+        The number of intervals per feature. "auto" takes the one with the least leave-one-out
+        error.
+    alpha : float
+        The size of the uniform noise that is added to each value, in the value's own units.
+    min_count : float
+        Rare values are merged into groups of at least this many rows. 1 merges nothing.
+    vote : "mean" or "product"
+        Average the frequencies, as the paper does, or multiply smoothed ones.
+    ranges : dict, optional
+        The `(low, high)` of some columns, in place of their training extremes.
+    random_state : int, optional
+        The seed of the noise.
+    kinds : dict, optional
+        How to read some columns, in place of what their values suggest.
+    n_jobs : int, optional
+        The number of threads; all cores by default. It never changes a result.
+
+    Attributes
+    ----------
+    n_ : int
+        The number of intervals in use.
+    classes_ : array
+        The classes, in the order of the columns of `predict_proba`.
+    model_ : GranuleModel
+        The grid and the counts.
+
+    Examples
+    --------
+    >>> X, y = make_loans(2000, random_state=0)
+    >>> model = GranuleClassifier(vote="product").fit(X, y)
+    >>> reasons = model.explain(X.head())
+    """
 
     model_: GranuleModel
 
@@ -35,18 +81,25 @@ class GranuleClassifier(TableClassifier):
         n_jobs: int | None = None,
     ) -> None:
         self.n, self.alpha, self.min_count, self.vote = n, alpha, min_count, vote
-        self.ranges, self.random_state, self.kinds, self.n_jobs = (
-            ranges,
-            random_state,
-            kinds,
-            n_jobs,
-        )
+        self.ranges, self.random_state = ranges, random_state
+        self.kinds, self.n_jobs = kinds, n_jobs
 
     @property
     def n_(self) -> int:
         """The number of intervals in use."""
-        self._check_fitted()
-        return self.model_.grid.n
+        return self._fitted().model.grid.n
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table. A weight counts as that many copies of its row.
+
+        On a fixed grid the table may be one part of many, to be merged later. So no column is
+        dropped, and one class is enough.
+        """
+        if may_be_fixed(settings := self._settings()):
+            part = read_chunk(X, y, sample_weight, None, self.kinds, self.n_jobs)
+            if is_fixed(part.schema, settings):
+                return self._adopt(part.schema, part.classes, self._learn(part))
+        return super().fit(X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> Matrix:
         """Each row's probability of each class in `classes_`: formula (1), scaled to sum to 1."""
@@ -55,12 +108,55 @@ class GranuleClassifier(TableClassifier):
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's most probable class: formula (2)."""
         codes = classify(self._read(X), self.model_, self.n_jobs)
-        return self.classes_[codes]
+        return self.classes_.take(codes)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """For each row: each feature's granule with its counts and frequencies, and the result."""
+        return explain_rows(self._read(X), self.classes_, self.model_, self.n_jobs)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add a chunk of rows to the counts. The first chunk settles the grid and column kinds.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`. Any chunk may bring new classes and levels.
+        classes : array, optional
+            Classes to list in `classes_` even before they occur.
+        """
+        chunk = self._read_chunk(X, y, sample_weight)
+        if hasattr(self, "model_"):
+            fitted = add_chunk(self._fitted(), chunk, self._settings(), self.n_jobs)
+        else:
+            fitted = Fitted(chunk.schema, chunk.classes, self._learn(chunk))
+        return self._adopt(*(fitted if classes is None else admit_classes(fitted, classes)))
+
+    def merge(self, other: "GranuleClassifier") -> Self:
+        """Add the counts of `other`, which has the same grid, to this model, and return it."""
+        if not isinstance(other, GranuleClassifier):
+            raise TypeError(f"Only a GranuleClassifier can be merged, not {type(other).__name__}.")
+        return self._adopt(*merge_fits(self._fitted(), other._fitted()))
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Take rows that were learnt out of the counts. With none left, the model is unfitted."""
+        fitted, chunk = self._fitted(), self._read_chunk(X, y, sample_weight)
+        if left := forget_chunk(fitted, chunk, self._settings(), self.n_jobs):
+            return self._adopt(*left)
+        del self.schema_, self.classes_, self.model_
+        return self
 
     def _settings(self) -> Settings:
         return Settings(
             self.n, self.alpha, self.min_count, self.vote, self.ranges, self.random_state
         )
+
+    def _fitted(self) -> Fitted:
+        self._check_fitted()
+        return Fitted(self.schema_, self.classes_, self.model_)
+
+    def _read_chunk(self, X: Any, y: Any, weights: Any) -> Training:
+        schema = getattr(self, "schema_", None)
+        return read_chunk(X, y, weights, schema, self.kinds, self.n_jobs, type(self).__name__)
 
     def _learn(self, training: Training) -> GranuleModel:
         return fit_model(training, self._settings(), self.n_jobs)

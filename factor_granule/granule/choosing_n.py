@@ -40,66 +40,79 @@ def find_twins(training: Training, n_jobs: int | None = 1) -> Twins:
     counts[0] = 0
     return Twins(sets, counts)
 
-# %% ../../nbs/granule/08_choosing_n.ipynb #dc7b40e2
+# %% ../../nbs/granule/08_choosing_n.ipynb #911fff3d
 _ROUNDING = 1e-10  # What subtraction leaves of a sum of fractional weights, as a share of it.
 
 
 @kernel
-def _mean_without(
-    found: Indices, counts: Matrix, lengths: Vector, own: Vector, rest: Vector, scores: Vector
-) -> None:
-    size, voters = 0.0, 0
-    for i in range(len(own)):
-        size, scores[i] = size + own[i], 0.0
-    for granule in found:
-        if lengths[granule] - size > _ROUNDING * lengths[granule]:
-            voters += 1
-            for i in range(len(own)):
-                scores[i] += (counts[granule, i] - own[i]) / (lengths[granule] - size)
-    for i in range(len(own) if voters == 0 else 0):
-        scores[i] = rest[i]
-
-
-@kernel
-def _product_without(
-    found: Indices, counts: Matrix, lengths: Vector, own: Vector, rest: Vector, scores: Vector
-) -> None:
-    total, imaginary = 0.0, 0
-    for i in range(len(own)):
-        total, imaginary = total + rest[i], imaginary + (rest[i] > 0)
-    for i in range(len(own)):
-        scores[i] = np.log(rest[i] / total) if rest[i] > 0 else -np.inf
-        for granule in found:
-            if lengths[granule] > 0 and rest[i] > 0:
-                left = counts[granule, i] - own[i]
-                scores[i] += np.log((left / rest[i] * total if left > 0 else 0.0) + imaginary)
-
-# %% ../../nbs/granule/08_choosing_n.ipynb #c7512f76
-@kernel
-def _left_out_errors(
-    found: Indices,
+def _take_out(
     codes: Codes,
     weights: Vector,
     sets: Indices,
     twins: Matrix,
-    counts: Matrix,
-    lengths: Vector,
     totals: Vector,
-    product: bool,
-    scratch: Matrix,
-) -> float:
-    own, rest, scores, wrong = scratch[0], scratch[1], scratch[2], 0.0
+    own: Matrix,
+    rest: Matrix,
+) -> None:
     for row in range(len(codes)):
         for i in range(len(totals)):
-            own[i] = weights[row] if sets[row] == 0 and i == codes[row] else twins[sets[row], i]
-            rest[i] = totals[i] - own[i] if own[i] < totals[i] * (1 - _ROUNDING) else 0.0
-        if product:
-            _product_without(found[row], counts, lengths, own, rest, scores)
-        else:
-            _mean_without(found[row], counts, lengths, own, rest, scores)
-        winner = 0
-        for i in range(1, len(totals)):
-            winner = i if scores[i] - _ROUNDING * abs(scores[i]) > scores[winner] else winner
+            alone = weights[row] * ((sets[row] == 0) & (i == codes[row]))
+            count = own[row, i] = alone + twins[sets[row], i]
+            rest[row, i] = totals[i] - count if count < totals[i] * (1 - _ROUNDING) else 0.0
+
+# %% ../../nbs/granule/08_choosing_n.ipynb #dc7b40e2
+@kernel
+def _mean_without(
+    found: Indices, counts: Matrix, lengths: Vector, own: Matrix, rest: Matrix, scores: Matrix
+) -> None:
+    classes, shares = own.shape[1], np.empty(found.shape[1])
+    for row in range(found.shape[0]):
+        size, voters = 0.0, 0
+        for i in range(classes):
+            size += own[row, i]
+        for at in range(len(shares)):
+            shares[at] = lengths[np.uint64(found[row, at])]
+        for at in range(len(shares)):
+            votes = shares[at] - size > _ROUNDING * shares[at]
+            shares[at], voters = 1 / (shares[at] - size) if votes else 0.0, voters + votes
+        for i in range(0, classes, 2):
+            j, one, other = min(i + 1, classes - 1), 0.0, 0.0
+            for at in range(len(shares)):
+                granule = np.uint64(found[row, at])
+                one += (counts[granule, np.uint64(i)] - own[row, i]) * shares[at]
+                other += (counts[granule, np.uint64(j)] - own[row, j]) * shares[at]
+            scores[row, i] = one if voters else rest[row, i]
+            scores[row, j] = other if voters else rest[row, j]
+
+# %% ../../nbs/granule/08_choosing_n.ipynb #be456183
+@kernel
+def _product_without(
+    found: Indices, counts: Matrix, lengths: Vector, own: Matrix, rest: Matrix, scores: Matrix
+) -> None:
+    for row in range(found.shape[0]):
+        total, imaginary = 0.0, 0
+        for i in range(own.shape[1]):
+            total, imaginary = total + rest[row, i], imaginary + (rest[row, i] > 0)
+        for i in range(own.shape[1]):
+            prior, logs, product = rest[row, i] / total, 0.0, 1.0
+            for at in range(found.shape[1] if prior > 0 else 0):
+                left = counts[found[row, at], i] - own[row, i]
+                is_voting = lengths[found[row, at]] > 0 and left > 0
+                factor = left / prior + imaginary if is_voting else float(imaginary)
+                if product * factor > 1e300:  # Logarithms are slow, so we take few.
+                    logs, product = logs + np.log(product), 1.0
+                product *= factor
+            scores[row, i] = logs + np.log(product * prior) if prior > 0 else -np.inf
+
+
+@kernel
+def _weigh_errors(scores: Matrix, codes: Codes, weights: Vector) -> float:
+    wrong = 0.0
+    for row in range(len(codes)):
+        winner, best = 0, scores[row, 0]
+        for i in range(1, scores.shape[1]):
+            wins = scores[row, i] - _ROUNDING * abs(scores[row, i]) > best
+            winner, best = (i, scores[row, i]) if wins else (winner, best)
         wrong += weights[row] * (winner != codes[row])
     return wrong
 
@@ -110,12 +123,14 @@ def leave_one_out_errors(
     """The weight of the rows that `model` gets wrong once they are taken out of it."""
     counts, totals = model.granules.counts, model.granules.totals
     lengths = model.granules.lengths * model.voting
-    known = twins.counts, counts, lengths, totals, model.vote == "product"
+    vote_without = _product_without if model.vote == "product" else _mean_without
 
     def of_block(block: Matrix, span: slice) -> float:
-        rows = training.codes[span], training.weights[span], twins.sets[span]
-        scratch = np.empty((3, len(totals)))
-        return _left_out_errors(find_granules(block, model), *rows, *known, scratch)
+        codes, weights = training.codes[span], training.weights[span]
+        own, rest, scores = np.empty((3, len(block), len(totals)))
+        _take_out(codes, weights, twins.sets[span], twins.counts, totals, own, rest)
+        vote_without(find_granules(block, model), counts, lengths, own, rest, scores)
+        return _weigh_errors(scores, codes, weights)
 
     return sum(training.table.map(of_block, n_jobs))
 

@@ -5,22 +5,68 @@
 # %% auto #0
 __all__ = ['error_sequence']
 
-# %% ../../nbs/granule/09_error_sequences.ipynb #c883fed9
+# %% ../../nbs/granule/09_error_sequences.ipynb #6d26fb48
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, check_cv
 
-from .granules import count_granules
+from ..engine.kernels import Codes, Matrix
+from ..engine.threads import in_threads
+from .lineups import count_runs, line_up
 from .ranges import Settings, fit_grid
 from .voting import GranuleModel, classify
-from ..table.frames import as_frame
+from ..table.frames import Frame, as_frame
 from ..table.labels import read_labels
-from ..table.table import read_table
+from ..table.table import column_jobs, read_table
 from ..table.training import read_training
+
+# %% ../../nbs/granule/09_error_sequences.ipynb #c77e2e06
+def _splits(cv: Any, codes: Codes, random_state: Any) -> list[tuple[Any, Any]]:
+    """The training rows and the control rows of each fold."""
+    if not isinstance(cv, Integral):
+        return list(check_cv(cv).split(codes[:, None], codes))
+    if (folds := min(int(cv), np.bincount(codes).max())) < 2:
+        raise ValueError("Cross-validation needs cv of at least 2 and a class with two rows.")
+    with warnings.catch_warnings():
+        # A class with fewer rows than folds is still judged once per row.
+        warnings.filterwarnings("ignore", "The least populated class")
+        return _splits(StratifiedKFold(folds, shuffle=True, random_state=random_state), codes, None)
+
+# %% ../../nbs/granule/09_error_sequences.ipynb #2315392f
+def _count_errors(
+    frame: Frame,
+    codes: Codes,
+    split: tuple[Any, Any],
+    ns: list[int],
+    settings: Settings,
+    kinds: Any,
+) -> Matrix:
+    """The control rows of each class that are misjudged at each n, and last, all of them."""
+    train, control = split
+    whole = bool(np.ptp(codes[train]))  # A rare class can leave a fold with only one.
+    training = read_training(frame.take(train).data, codes[train], None, kinds, whole)
+    table = read_table(frame.take(control).data, training.schema).take(slice(None))
+    grid = fit_grid(training.schema, training.table, training.weights, settings)
+    lineup, truth, classes = line_up(training, grid), codes[control], int(codes.max()) + 1
+
+    def misjudged(n: int) -> Any:
+        model = GranuleModel(replace(grid, n=n), count_runs(lineup, n), settings.vote)
+        return training.classes.take(classify(table, model)) != truth
+
+    return np.array([np.bincount(truth, rows, classes) for rows in [*map(misjudged, ns), None]])
+
+
+def _rates(counts: Matrix, ns: list[int], classes: list[Any]) -> pd.DataFrame:
+    counts = np.column_stack([counts, counts.sum(axis=1)])
+    names = ["all (the class)" if label == "all" else label for label in classes]
+    rates = counts[:-1] / np.where(counts[-1] > 0, counts[-1], np.nan)
+    return pd.DataFrame(rates, pd.Index(ns, name="n"), pd.Index([*names, "all"], object))
 
 # %% ../../nbs/granule/09_error_sequences.ipynb #3732b2ba
 def error_sequence(
@@ -32,30 +78,43 @@ def error_sequence(
     *,
     min_count: float = 1,
     vote: str = "mean",
-    kinds: Any = None,
     random_state: Any = 0,
+    kinds: Any = None,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """The granule method's training and control errors for each n, overall and by class."""
-    frame, ns = as_frame(X), [int(Settings(n).n) for n in ns]
+    """The granule method's training and control errors for each n, overall and by class.
+
+    Parameters
+    ----------
+    X : table
+        The objects, in any form that `GranuleClassifier` takes.
+    y : array
+        The class of each row.
+    ns : list of int
+        The numbers of intervals to try.
+    alpha, min_count, vote, random_state, kinds, n_jobs
+        As in `GranuleClassifier`. `random_state` also shuffles the folds.
+    cv : int, splitter or list of splits
+        The number of stratified folds, or folds in any form that scikit-learn takes.
+
+    Returns
+    -------
+    DataFrame
+        One row per n. The columns are pairs: "training" or "control", then a class or "all".
+        Training errors are those of the model fitted to every row. Control errors are pooled
+        over the folds.
+    """
+    sizes = [Settings(n).n for n in ns] if isinstance(ns, Iterable) else []
+    if not sizes or "auto" in sizes:
+        raise ValueError(f"ns must list one or more whole numbers, not {ns!r}.")
+    frame, settings = as_frame(X), Settings(1, alpha, min_count, vote, None, random_state)
     classes, codes = read_labels(y, len(frame.data))
-    settings, every = Settings(1, alpha, min_count, vote, None, random_state), np.arange(len(codes))
-    splitter = StratifiedKFold(cv, shuffle=True, random_state=0) if isinstance(cv, int) else cv
-
-    def rates(splits: Any) -> pd.DataFrame:
-        wrong, asked = np.zeros((len(ns), len(classes))), np.zeros(len(classes))
-        for train, control in splits:
-            training = read_training(frame.take(train).data, codes[train], None, kinds)
-            table = read_table(frame.take(control).data, training.schema)
-            grid = fit_grid(training.schema, training.table, training.weights, settings)
-            asked += np.bincount(codes[control], minlength=len(classes))
-            for at, n in enumerate(ns):
-                trial = replace(grid, n=n)
-                model = GranuleModel(trial, count_granules(training, trial, n_jobs), vote)
-                missed = training.classes[classify(table, model, n_jobs)] != codes[control]
-                wrong[at] += np.bincount(codes[control], missed, len(classes))
-        shares = np.column_stack([wrong / asked, wrong.sum(axis=1) / asked.sum()])
-        return pd.DataFrame(shares, pd.Index(ns, name="n"), [*classes.tolist(), "all"])
-
-    samples = {"training": [(every, every)], "control": splitter.split(every, codes)}
-    return pd.concat({name: rates(splits) for name, splits in samples.items()}, axis=1)
+    splits = [(slice(None), slice(None)), *_splits(cv, codes, random_state)]
+    training, *folds = in_threads(
+        lambda split: _count_errors(frame, codes, split, sizes, settings, kinds),
+        splits,
+        column_jobs(len(codes) * len(sizes), n_jobs),
+    )
+    samples = {"training": training, "control": np.sum(folds, axis=0)}
+    rates = {name: _rates(counts, sizes, classes.tolist()) for name, counts in samples.items()}
+    return pd.concat(rates, axis=1, names=["sample", "class"])

@@ -43,7 +43,7 @@ def _number_groups(counts: Vector, enough: float, groups: Codes) -> int:
     return closed
 
 
-def merge_neighbours(counts: Vector, min_count: float) -> Codes:
+def merge_neighbours(counts: NDArray[Any], min_count: float) -> Codes:
     """Each variant's group number, where a group is a run of at least `min_count` objects."""
     groups = np.empty(len(counts), np.int32)
     closed = _number_groups(np.array(counts, np.float64), min_count * _ALMOST, groups)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_INTERVALS', 'Settings', 'join_extremes', 'find_extremes', 'may_be_fixed', 'is_fixed', 'draw_grid', 'fit_grid']
 
-# %% ../../nbs/granule/05_ranges.ipynb #8e1d6045
+# %% ../../nbs/granule/05_ranges.ipynb #f9128589
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -25,6 +25,7 @@ from factor_granule.granule.pregranulation import (
 )
 from .quantization import varieties
 from ..table.columns import Column, Schema, by_feature, read_cell
+from ..table.growth import is_open
 from ..table.table import Table, column_jobs
 
 # %% ../../nbs/granule/05_ranges.ipynb #98aeb04a
@@ -105,11 +106,9 @@ def _read_range(column: Column, ends: Any) -> tuple[float, float]:
     return low, high
 
 
-def _stated_ranges(schema: Schema, extremes: Matrix, ranges: Any) -> dict[int, Any]:
-    """The ranges by feature. A feature with no value yet has no kind to read its range by."""
-    stated = by_feature("ranges", ranges, schema).items()
-    features, has_values = schema.features, extremes[0] <= extremes[1]
-    return {at: _read_range(features[at], ends) for at, ends in stated if has_values[at]}
+def _stated_ranges(schema: Schema, ranges: Any) -> dict[int, Any]:
+    stated, features = by_feature("ranges", ranges, schema).items(), schema.features
+    return {at: _read_range(features[at], ends) for at, ends in stated if not is_open(features[at])}
 
 # %% ../../nbs/granule/05_ranges.ipynb #5755e2ac
 def may_be_fixed(settings: Settings) -> bool:
@@ -117,13 +116,11 @@ def may_be_fixed(settings: Settings) -> bool:
     return settings.n != "auto" and settings.min_count == 1 and settings.ranges is not None
 
 
-def is_fixed(schema: Schema, extremes: Matrix, settings: Settings) -> bool:
+def is_fixed(schema: Schema, settings: Settings) -> bool:
     """Whether the settings alone decide the grid."""
-    if not may_be_fixed(settings):
-        return False
     stated = by_feature("ranges", settings.ranges, schema)
-    measured = np.isinf(varieties(schema.features)) & (extremes[0] <= extremes[1])
-    return all(at in stated for at in np.flatnonzero(measured).tolist())
+    covered = (column.has_levels or at in stated for at, column in enumerate(schema.features))
+    return may_be_fixed(settings) and all(covered)
 
 # %% ../../nbs/granule/05_ranges.ipynb #6acd0087
 def _group(
@@ -136,7 +133,7 @@ def _group(
             of_level = np.bincount(values.astype(np.intp), counts, len(column.levels))
             rule = merge_neighbours if column.kind == "ordered" else pool_rare_levels
             groups[at] = rule(of_level, least)
-        elif len(values) > 1:
+        elif len(values) > 1:  # A constant keeps its value, which a stream may need.
             inside = values.clip(*stated.get(at, (-np.inf, np.inf)))
             cuts[at] = group_cuts(count_variants(inside, counts), least)
     return cuts, groups
@@ -146,14 +143,14 @@ def draw_grid(
     schema: Schema, extremes: Matrix, variants: list[Variants] | None, settings: Settings
 ) -> Grid:
     """The grid for a table with these summaries. If `n` is yet to be chosen, it is 1."""
-    features, stated = schema.features, _stated_ranges(schema, extremes, settings.ranges)
+    features, stated = schema.features, _stated_ranges(schema, settings.ranges)
     cuts, groups = _group(features, variants, stated, settings.min_count) if variants else ({}, {})
     ends, on_scale = np.where(extremes[0] <= extremes[1], extremes, 0.0), varieties(features)
     for at, given in stated.items():
         ends[:, at] = given
     for at, between in cuts.items():
         ends[:, at] = 0, len(between)
-    fixed = is_fixed(schema, extremes, settings)
+    fixed = is_fixed(schema, settings)
     for at in np.flatnonzero(np.isfinite(on_scale)).tolist():
         if fixed or (features[at].kind == "levels" and not settings.alpha):
             on_scale[at] = 0
