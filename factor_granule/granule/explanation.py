@@ -103,7 +103,8 @@ def granule_labels(
         bounds = bounds if exact else _shorten(bounds, grid, feature)
         labels = _interval_labels(column, bounds, feature in grid.cuts)
     if grid.alpha and grid.on_scale[feature]:
-        labels = [f"{it} (with noise, index {at})" for it, at in zip(labels, real, strict=True)]
+        notes = (f" (with noise, index {at})" if at < grid.n else "" for at in real)
+        labels = [label + note for label, note in zip(labels, notes, strict=True)]
     special = {MISSING: "missing", NO_INDEX: "unseen"}
     return [special.get(at, it) for it, at in zip(labels, indices.tolist(), strict=True)]
 
