@@ -741,6 +741,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'factor_granule/table/frames.py'),
                                              'factor_granule.table.frames._from_narwhals': ( 'table/frames.html#_from_narwhals',
                                                                                              'factor_granule/table/frames.py'),
+                                             'factor_granule.table.frames._from_records': ( 'table/frames.html#_from_records',
+                                                                                            'factor_granule/table/frames.py'),
                                              'factor_granule.table.frames.as_frame': ( 'table/frames.html#as_frame',
                                                                                        'factor_granule/table/frames.py'),
                                              'factor_granule.table.frames.check_limit': ( 'table/frames.html#check_limit',

@@ -127,14 +127,10 @@ def _as_levels(
     return Column(name, "ordered", reason, held_as, levels=present)
 
 # %% ../../nbs/table/04_kinds.ipynb #4d43cb90
-def _own_order(cells: Cells, values: list[Any]) -> list[Any] | None:
+def _own_order(cells: Cells) -> list[Any] | None:
     """The order that a column states by its dtype."""
     dtype = cells.array.dtype
-    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
-        return list(dtype.categories)
-    if getattr(getattr(dtype, "pyarrow_dtype", None), "ordered", False):
-        return cells.array.__arrow_array__().combine_chunks().dictionary.to_pylist()
-    return None
+    return list(dtype.categories) if getattr(dtype, "ordered", False) else None
 
 # %% ../../nbs/table/04_kinds.ipynb #57e54ce4
 LEADING_ZERO = re.compile(r"\s*0\d+\s*")
@@ -152,9 +148,9 @@ def _begins_with_words(values: list[Any]) -> bool:
 def _infer(cells: Cells, values: list[Any]) -> Column:
     """The column that its distinct `values` suggest, with the reason."""
     name, dtype = cells.name, cells.array.dtype
-    if (order := _own_order(cells, values)) is not None:
+    if (order := _own_order(cells)) is not None:
         return _as_levels(name, values, order, "an ordered category")
-    is_category = isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary")
+    is_category = isinstance(dtype, pd.CategoricalDtype)
     if _begins_with_words(values):
         return _as_levels(name, values, reason="a category" if is_category else "text")
     texts = [value for value in values if isinstance(value, str)]
@@ -179,7 +175,7 @@ def _obey(cells: Cells, values: list[Any], wanted: Any) -> Column:
     if wanted != "ordered":
         given = [value for value in values if not is_marker(value)]
         return cast(Column, _as_quantity(name, given, wanted))
-    if (order := _own_order(cells, values)) is None:
+    if (order := _own_order(cells)) is None:
         if _strays(values, "number", "."):
             raise ValueError(f"Column {name!r} has no order of its own; list its levels in kinds.")
         order = sorted(values, key=lambda value: as_number(value) or 0.0)

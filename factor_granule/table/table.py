@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK_CELLS', 'Table', 'column_jobs', 'read_table']
 
-# %% ../../nbs/table/06_table.ipynb #895d0d52
+# %% ../../nbs/table/06_table.ipynb #d62bb9b4
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..engine.kernels import Matrix, Vector
 from ..engine.threads import Result, in_threads, spans
 from .columns import Column, Schema, locate_features, read_cell, read_cells
-from .frames import Frame, as_frame
+from .frames import FEW_ROWS, Frame, as_frame
 
 # %% ../../nbs/table/06_table.ipynb #c0b936ab
 BLOCK_CELLS = 1 << 18
@@ -71,7 +71,6 @@ def _read_only(values: NDArray[Any]) -> NDArray[np.float64]:
     return view
 
 # %% ../../nbs/table/06_table.ipynb #e47e59ff
-_FEW_ROWS = 8
 _MANY_ROWS = 50_000
 
 
@@ -93,13 +92,13 @@ def _read_few(frame: Frame, schema: Schema, places: list[int]) -> NDArray[Any]:
 # %% ../../nbs/table/06_table.ipynb #c73f6d50
 def read_table(X: Any, schema: Schema, n_jobs: int | None = 1, owner: str = "the model") -> Table:
     """The features of `X`, read as `schema` says."""
-    frame, features = as_frame(X), schema.features
+    frame, features = as_frame(X, typed=False), schema.features
     places, (rows, width) = locate_features(schema, frame, owner), frame.data.shape
     as_fitted = schema.all_numbers and places is schema.positions and len(places) == width
-    matrix = frame.matrix() if as_fitted and (rows > _FEW_ROWS or not frame.names) else None
+    matrix = frame.matrix() if as_fitted and (rows > FEW_ROWS or not frame.names) else None
     if matrix is not None:
         return Table(features, rows, matrix, frame.index)
-    if rows <= _FEW_ROWS:
+    if rows <= FEW_ROWS:
         return Table(features, rows, _read_few(frame, schema, places), frame.index)
 
     def read(feature: int) -> NDArray[Any]:

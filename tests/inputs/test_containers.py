@@ -27,6 +27,10 @@ def as_polars(X):
     return pl.from_pandas(X).with_columns(pl.col("grade").cast(pl.String).cast(grades))
 
 
+def as_arrow_dtypes(X):
+    return pa.table(X).to_pandas(types_mapper=pd.ArrowDtype)
+
+
 def as_objects(X):
     return X.astype(object).where(X.notna(), None).assign(grade=X["grade"])
 
@@ -44,7 +48,7 @@ FORMS = {
     "floats": lambda X: X.astype({"age": float, "term": float, "id": float}),
     "float32": lambda X: X.astype({"income": "float32", "age": "int8"}),
     "nullable": lambda X: X.convert_dtypes(),
-    "arrow dtypes": lambda X: pa.table(X).to_pandas(types_mapper=pd.ArrowDtype),
+    "arrow dtypes": as_arrow_dtypes,
     "objects and None": as_objects,
     "sparse column": lambda X: X.astype({"income": pd.SparseDtype(float)}),
     "numbers as text": lambda X: X.assign(
@@ -60,6 +64,9 @@ FORMS = {
     "dates in seconds": lambda X: X.astype({"applied": "datetime64[s]"}),
     "repeated index": lambda X: X.set_axis(X.index[::-1] // 2),
     "polars": as_polars,
+    "polars dates": lambda X: as_polars(X).cast({"applied": pl.Date}),
+    "polars categories": lambda X: as_polars(X).cast({"purpose": pl.Categorical}),
+    "arrow dictionaries": lambda X: as_arrow_dtypes(on_text(odd_categories)(X)),
     "arrow table": pa.table,
 }
 
@@ -87,6 +94,11 @@ def test_rows_as_lists_records_and_columns(fitted, loans):
         {name: list(X[name]) for name in X},
     ):
         assert_same(fitted, X, fitted, rows)
+
+
+def test_one_record(fitted, loans):
+    row = loans[0].iloc[[2]]
+    assert_same(fitted, row, fitted, row.to_dict("records"))
 
 
 def test_any_array_layout(classifier, loans):
