@@ -139,18 +139,24 @@ _GAPS = ["", *MARKERS, *map(str.upper, MARKERS), "NaN"]
 def _read_text(path: Path, encoding: str | None) -> str:
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
         raw = file.read()
-    found = (
-        encoding or chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
-    )
+    everything = len(raw) + 1
+    found = encoding or chardet.detect(raw, max_bytes=everything, prefer_superset=True)["encoding"]
     if found is None:
         raise ValueError(f"{path.name} is not text; save the table as CSV or xlsx.")
     return normalize("NFC", raw.decode(found)).replace("\0", "")  # Some exports pad with NULs.
 
-# %% ../../nbs/table/10_files.ipynb #f6d8d1bc
+# %% ../../nbs/table/10_files.ipynb #f71c34fd
+def _reach(text: str, size: int) -> int:
+    """Where the twentieth line after the first `size` characters ends."""
+    ends = [found.end() for found in islice(re.compile(r"\r\n?|\n").finditer(text, size), 20)]
+    return ends[-1] if len(ends) == 20 else len(text)
+
+
 def _first_rows(text: str) -> tuple[str, list[Row], list[list[str]]]:
     """The delimiter, the first rows, and the lines of text that each of them takes."""
-    lines = io.StringIO(text[: max(1 << 20, 30 * text.find("\n"))], newline="").readlines()
-    dialect = clevercsv.Sniffer().sniff("".join(lines[:60]), delimiters=[",", ";", "\t", "|"])
+    lines = io.StringIO(text[: _reach(text, 1 << 20)], newline="").readlines()
+    sample = text[: _reach(text, 1 << 13)]
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
     delimiter = getattr(dialect, "delimiter", "") or ","
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, ends = [], [0]
@@ -159,23 +165,22 @@ def _first_rows(text: str) -> tuple[str, list[Row], list[list[str]]]:
         ends.append(reader.line_num)
     return delimiter, rows, [lines[start:stop] for start, stop in pairwise(ends)]
 
-
+# %% ../../nbs/table/10_files.ipynb #ac93dccb
 def _plain_numbers(text: str, delimiter: str, rows: list[Row], mark: str) -> set[int]:
     """The columns that pandas can convert with nothing lost, going by the first `rows`."""
     edge = rf'["\s{delimiter}]'
     has_codes = re.search(rf"0(?<={edge}0)\d+(?:{edge}|$)", text)
-    plain, places = (
-        re.compile(rf"[-+]?(?=.?\d)(0|[1-9]\d{{0,14}})?([{mark}]\d*)?([eE][-+]?\d+)?"),
-        set(),
-    )
+    plain = re.compile(rf"[-+]?(?=.?\d)(0|[1-9]\d{{0,14}})?([{mark}]\d*)?([eE][-+]?\d+)?")
+    places = set()
     for place, cells in enumerate(zip_longest(*rows[:100], fillvalue="")):
         numbers = [cell.strip() for cell in cells if not (is_blank(cell) or is_marker(cell))]
-        if numbers and all(map(plain.fullmatch, numbers)):
-            places |= {place} if not has_codes or mark in "".join(numbers) else set()
+        cannot_be_codes = not has_codes or mark in "".join(numbers)
+        if numbers and cannot_be_codes and all(map(plain.fullmatch, numbers)):
+            places.add(place)
     return places
 
 # %% ../../nbs/table/10_files.ipynb #e60cb8b3
-def _parse(text: str, header: bool | None) -> tuple[pd.DataFrame, _Layout, str]:
+def _parse(text: str, header: bool | None, convert: bool) -> tuple[pd.DataFrame, _Layout, str]:
     """The rows of delimited text below its header, its layout, and its delimiter."""
     delimiter, rows, lines = _first_rows(text)
     layout = _layout(rows, header)
@@ -183,7 +188,7 @@ def _parse(text: str, header: bool | None) -> tuple[pd.DataFrame, _Layout, str]:
     check_limit("columns", width, "The file", "check that its rows are the objects")
     check_limit("table cells", width * text.count("\n"), "The file", "pass a sample of its rows")
     mark = READINGS[layout.mark][1] if layout.mark else "\a"  # Unproven, so fractions stay text.
-    numbers = _plain_numbers(text, delimiter, layout.body, mark)
+    numbers = _plain_numbers(text, delimiter, layout.body, mark) if convert else set()
     above = list(chain(*lines[: layout.start]))  # Blanked, so that errors keep their line numbers.
     body = pd.read_csv(
         io.BytesIO(b"\n" * len(above) + text[sum(map(len, above)) :].encode()),
@@ -302,13 +307,14 @@ def find_column(wanted: Name, names: list[Name]) -> Name:
     if not isinstance(names[0], str):
         raise ValueError(f"There is no column {wanted!r} and no header; give {positions}.")
     close = alike or get_close_matches(text, map(str, names), 1)
-    shown = ", ".join(map(repr, close or names[:12])) + (
-        ", ..." if names[12:] and not close else ""
-    )
+    shown = ", ".join(map(repr, close or names[:12]))
     raise ValueError(f"There is no column {wanted!r}; give {positions}, or a name such as {shown}.")
 
-# %% ../../nbs/table/10_files.ipynb #d12c3f5c
-def _refuse_slips(labels: pd.Series) -> None:
+# %% ../../nbs/table/10_files.ipynb #1cb8bea9
+def _refuse_doubtful(labels: pd.Series) -> None:
+    if (marked := labels.isin(["?", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"])).any():
+        problem = f"holds {labels[marked].iloc[0]!r} in data row {marked.argmax() + 1};"
+        raise KindError(labels.name, f"{problem} fill or delete that row, or for a class", "levels")
     commonest: dict[str, tuple[str, int]] = {}
     for label, count in labels.value_counts().items():
         plain = normalize("NFKC", str(label)).casefold().rstrip(".")
@@ -324,13 +330,13 @@ def _labels(cells: Cells, as_written: bool) -> pd.Series:
     is_plain = in_bulk(levels, "number") is not None
     if is_plain and not as_written and not any(map(LEADING_ZERO.fullmatch, levels)):
         labels = pd.to_numeric(labels, errors="coerce")
-    if (missing := labels.isna() | labels.isin(["?", "N/A", "#N/A", "NaN", "NULL"])).any():
+    if (missing := labels.isna()).any():
         raise ValueError(
             f"Data row {missing.argmax() + 1} has no value in the target, {cells.name!r}; "
             "fill or delete that row, or choose another target."
         )
     if not as_written:
-        _refuse_slips(labels)
+        _refuse_doubtful(labels)
     return labels
 
 # %% ../../nbs/table/10_files.ipynb #e0672f2c
@@ -338,12 +344,12 @@ _DAMAGE = (csv.Error, zlib.error, lzma.LZMAError, CalamineError, pd.errors.Parse
 
 
 def _read_cells(
-    path: Path, header: bool | None, sheet: str | None, encoding: str | None
+    path: Path, header: bool | None, sheet: str | None, encoding: str | None, convert: bool
 ) -> tuple[pd.DataFrame, _Layout, str]:
     try:
         if path.suffix.lower() in _WORKBOOKS:
             return *_read_sheet(path, sheet, header), ""
-        return _parse(_read_text(path, encoding), header)
+        return _parse(_read_text(path, encoding), header, convert)
     except (OSError, EOFError, LookupError, UnicodeError, *_DAMAGE) as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
         cause = cause.removeprefix("Error tokenizing data. C error: ")
@@ -375,11 +381,13 @@ def read_file(
     encoding : str, optional
         The encoding of text. By default chardet decides.
     """
-    body, layout, delimiter = _read_cells(Path(path), header, sheet, encoding)
+    kinds = kinds or {}
+    convert = not any(str(kind).startswith("decimal") for kind in kinds.values())
+    body, layout, delimiter = _read_cells(Path(path), header, sheet, encoding, convert)
     frame = as_frame(_tidy(body, layout))
     names = list(frame.data.columns)
     columns = {name: frame.cells(place) for place, name in enumerate(names)}
-    wanted = {find_column(name, names): kind for name, kind in (kinds or {}).items()}
+    wanted = {find_column(name, names): kind for name, kind in kinds.items()}
     target = find_column(target, names)
     y = _labels(columns.pop(target), as_written=wanted.get(target) == "levels")
     european = delimiter == ";" or layout.mark == "decimal comma"

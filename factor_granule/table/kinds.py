@@ -89,9 +89,8 @@ def _refuse_damage(name: Name, values: list[Any], strays: dict[str, list], alway
 def _as_quantity(name: Name, values: list[Any], wanted: str | None) -> Column | None:
     """The column as numbers, dates or durations, if its distinct `values` are such."""
     for kind in ("number", "date"):
-        if wanted in (None, kind) and all(
-            in_bulk(it, kind) is not None for it in (values[:9], values)
-        ):
+        parts = values[:9], values  # The first few spare a long pass that would fail.
+        if wanted in (None, kind) and all(in_bulk(part, kind) is not None for part in parts):
             return Column(name, kind, notation=_PLAIN_NOTATIONS[kind])
     words = [word for word, reading in READINGS.items() if wanted in (None, word, reading[0])]
     strays = {word: _strays(values, *READINGS[word]) for word in words}

@@ -127,6 +127,13 @@ def test_what_comes_late_in_a_long_file_counts(tmp_path):
     assert X["size"].sum() == 45_000 and set(y) == {1, 2}
 
 
+def test_stated_kinds_overrule_the_file(tmp_path):
+    path = saved(tmp_path, "a,b,y\n0.5,1.250,NA\n0.25,2.500,EU\n")
+    X, y, kinds = read_file(path, kinds={"B": "decimal comma", "y": "levels", "a": "ignored"})
+    assert X.to_dict("list") == {"b": [1250, 2500]} and y.tolist() == ["NA", "EU"]
+    assert kinds == {"b": "decimal comma"}
+
+
 def test_signs_can_be_labels(tmp_path):
     assert read_file(saved(tmp_path, "x,y\n1,+\n2,-\n3,+\n"))[1].tolist() == ["+", "-", "+"]
 
@@ -144,6 +151,7 @@ def test_one_column_settles_the_order_of_dates_in_another(tmp_path):
         ("x,y\n", "t.csv", "no rows"),
         ("x,x,y\n1,2,a\n", "t.csv", "more than one column named 'x'"),
         ("x,y\n1,a\n2,\n3,b\n", "t.csv", "row 2 has no value"),
+        ("x,y\n1,a\n2,NA\n3,b\n", "t.csv", "'NA' in data row 2"),
         ("x,y\n1,0\n2,NA\n3,1\n", "t.csv", "row 2 has no value"),
         ("x,y\n1,a\n2,a\n3,5,b\n4,b\n", "t.csv", "row 3 has more than 2 cells"),
         ("x,y\n" + "1,a\n" * 2_000 + "3,5,b\n", "t.csv", "line 2002"),
