@@ -133,14 +133,15 @@ def _layout(rows: list[Row], header: bool | None) -> _Layout:
 
 # %% ../../nbs/table/10_files.ipynb #3c3ace8d
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 cp932 cp949 gb18030".split()
 _GAPS = ["", *MARKERS, *map(str.upper, MARKERS), "NaN"]
 
 
 def _read_text(path: Path, encoding: str | None) -> str:
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
         raw = file.read()
-    everything = len(raw) + 1
-    found = encoding or chardet.detect(raw, max_bytes=everything, prefer_superset=True)["encoding"]
+    options: dict[str, Any] = {"max_bytes": len(raw) + 1, "include_encodings": _ENCODINGS}
+    found = encoding or chardet.detect(raw, **options)["encoding"]
     if found is None:
         raise ValueError(f"{path.name} is not text; save the table as CSV or xlsx.")
     return normalize("NFC", raw.decode(found)).replace("\0", "")  # Some exports pad with NULs.

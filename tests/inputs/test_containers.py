@@ -129,8 +129,6 @@ def test_rows_pair_by_position(classifier, fitted, loans):
 
 
 def test_explanations_keep_the_index(fitted, loans):
-    if not hasattr(fitted, "explain"):
-        pytest.skip("No explain.")
     rows = loans[0][:4].set_axis(["b", "a", "a", "c"])
     assert fitted.explain(rows).index.equals(rows.index)
 

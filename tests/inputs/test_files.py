@@ -134,6 +134,17 @@ def test_stated_kinds_overrule_the_file(tmp_path):
     assert kinds == {"b": "decimal comma"}
 
 
+@pytest.mark.parametrize("cell", ["£{}.50", "{},50 €"])
+def test_money_in_a_windows_code_page(cell, tmp_path):
+    text = "price;y\n" + "".join(f"{cell.format(row)};{row % 2}\n" for row in range(80))
+    assert read_file(saved(tmp_path, text.encode("cp1252")))[0]["price"][3] == 3.5
+
+
+def test_a_named_encoding(tmp_path):
+    path = saved(tmp_path, "miasto,y\nŁódź,a\nGdańsk,b\n".encode("cp1250"))
+    assert read_file(path, encoding="cp1250", header=True)[0]["miasto"][0] == "Łódź"
+
+
 def test_signs_can_be_labels(tmp_path):
     assert read_file(saved(tmp_path, "x,y\n1,+\n2,-\n3,+\n"))[1].tolist() == ["+", "-", "+"]
 
