@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Granules', 'check_model_size', 'count_classes', 'count_granules', 'add_granules']
 
-# %% ../../nbs/granule/06_granules.ipynb #9c67f0a4
+# %% ../../nbs/granule/06_granules.ipynb #fad8da22
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -62,22 +63,24 @@ def _tally(indices: Indices, codes: Codes, weights: Vector, counts: Matrix) -> N
             of_class[at, np.uint64(indices[row, at] - MISSING)] += weight
 
 # %% ../../nbs/granule/06_granules.ipynb #f4a29322
-_SHARES = 8
+_SMALL_ARRAY = 1 << 22
 
 
 def _count_by_rows(
     training: Training, grid: Grid, places: int, n_jobs: int | None
 ) -> tuple[Indices, Indices, Matrix]:
     table, spans = training.table, training.table.spans()
+    shape = len(training.classes), len(table.columns), places
+    shares = min(8, len(spans), 2 * _SMALL_ARRAY // max(1, math.prod(shape)))
 
     def count(share: int) -> Matrix:
-        counts = np.zeros((len(training.classes), len(table.columns), places))
-        for span in spans[share::_SHARES]:
+        counts = np.zeros(shape)
+        for span in spans[share::shares]:
             indices = index_matrix(table.block(span), grid)
             _tally(indices, training.codes[span], training.weights[span], counts)
         return counts
 
-    counts, *others = in_threads(count, range(min(_SHARES, len(spans))), n_jobs)
+    counts, *others = in_threads(count, range(shares), n_jobs)
     for other in others:
         counts += other
     features, occupied = np.nonzero(counts.any(axis=0))
@@ -113,20 +116,22 @@ def _count_by_features(
     return np.repeat(np.arange(len(sizes)), sizes), np.concatenate(occupied, dtype=int), counts
 
 # %% ../../nbs/granule/06_granules.ipynb #54df7159
-_SMALL_ARRAY = 1 << 20
-
-
 def count_granules(training: Training, grid: Grid, n_jobs: int | None = 1) -> Granules:
     """The granules that the training objects form on a grid."""
-    table, classes = training.table, len(training.classes)
-    totals = np.asarray(np.bincount(training.codes, training.weights, classes), np.float64)
-    if not totals.max() < 1e305:
-        raise ValueError("The weights add up to more than 1e305; divide them all by one number.")
+    table, width = training.table, len(training.table.columns)
+    if float(training.weights.max()) * table.rows > 1e306:
+        raise ValueError("The weights are too large to add up; divide them all by one number.")
     levels = varieties(tuple(table.columns[at] for at in grid.with_levels)).max(initial=0)
     places = 1 + grid.n * bool(grid.on_scale.any()) + int(levels)
-    is_small = places * len(table.columns) * classes <= _SMALL_ARRAY
+    size = places * len(training.classes)
+    is_small = size * width <= _SMALL_ARRAY and (size <= 64 * table.rows or not width)
     count = _count_by_rows if is_small else _count_by_features
-    return Granules(*count(training, grid, places, n_jobs), totals)
+    features, indices, counts = count(training, grid, places, n_jobs)
+    # Any one feature's granules hold every object once, and are fewer than the objects.
+    whole = (
+        counts[features == 0] if width else count_classes(np.zeros(table.rows, int), 1, training)
+    )
+    return Granules(features, indices, counts, whole.sum(axis=0))
 
 # %% ../../nbs/granule/06_granules.ipynb #e7d8f1fd
 def add_granules(parts: list[Granules]) -> Granules:

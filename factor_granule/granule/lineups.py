@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Lineup', 'line_up', 'count_runs']
 
-# %% ../../nbs/granule/12_lineups.ipynb #19798fa5
+# %% ../../nbs/granule/12_lineups.ipynb #d3e189eb
 from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.kernels import Indices, Mask, Matrix, Vector, kernel
+from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
 from .granules import Granules, check_model_size
 from .indexing import Grid, interval_index, prepare
 from ..table.training import Training
@@ -28,39 +28,52 @@ class Lineup(NamedTuple):
     is_cut: Mask
 
 
+@kernel
+def _deal(block: Matrix, codes: Codes, places: Indices, values: Matrix) -> None:
+    """Writes each row at its class's next place."""
+    for row in range(len(codes)):
+        place = places[codes[row]]
+        places[codes[row]] += 1
+        for at in range(block.shape[1]):
+            # Negated, the values sort from the highest index down to NaN, which has the lowest.
+            values[at, place] = -block[row, at]
+
+
 def line_up(training: Training, grid: Grid) -> Lineup:
     """The training rows' pseudo-features, negated and sorted within each class."""
     table, is_cut = training.table, grid.on_scale > 0
-    order = np.argsort(training.codes.astype(np.int16), kind="stable")
-    starts = np.searchsorted(training.codes[order], np.arange(len(training.classes) + 1))
-    values = np.empty((len(is_cut), table.rows))
+    starts = np.cumsum([0, *np.bincount(training.codes)])
+    values, places = np.empty((len(is_cut), table.rows)), starts.copy()
     for span in table.spans():
-        numbers, pseudo = prepare(table.block(order[span]), grid)
+        numbers, pseudo = prepare(table.block(span), grid)
         block = np.where(is_cut, pseudo, numbers) if grid.alpha else numbers
-        # Negated, the values sort from the highest index down to NaN, which has the lowest.
-        np.negative(block.T, out=values[:, span])
+        _deal(block, training.codes[span], places, values)
     for start, end in zip(starts[:-1], starts[1:], strict=True):
         values[:, start:end].sort()
     by_level = np.c_[[0, _ANY_LEVEL, 1, _ANY_LEVEL]]  # Cut in steps of 1, a level is its index.
     return Lineup(values, starts, np.where(is_cut, grid.scale, by_level), is_cut)
 
-# %% ../../nbs/granule/12_lineups.ipynb #fa70aace
+# %% ../../nbs/granule/12_lineups.ipynb #5235934c
 @kernel
-def _index_at(values: Vector, place: int, scale: tuple[float, ...]) -> float:
-    return interval_index(-values[place], scale[0], scale[1], scale[2], scale[3], scale[4])
+def _index_of(negated: float, scale: tuple[float, ...]) -> float:
+    return interval_index(-negated, scale[0], scale[1], scale[2], scale[3], scale[4])
 
 
 @kernel
 def _run_start(
-    values: Vector, first: int, last: int, index: float, scale: tuple[float, ...]
+    values: Vector, first: int, inside: int, stride: int, index: float, scale: tuple[float, ...]
 ) -> int:
-    """Where the run of `index` that ends at `last` starts, but not before `first`."""
-    stride, growing = 1, True
-    while stride:
-        inside = last - stride >= first and _index_at(values, last - stride, scale) == index
-        last, growing = last - stride * inside, growing and inside
-        stride = stride * 2 if growing else stride // 2
-    return last
+    """Where the run of `index` that holds the place `inside` starts, but not before `first`."""
+    while inside - stride >= first and _index_of(values[inside - stride], scale) == index:
+        inside, stride = inside - stride, 2 * stride
+    outside = max(inside - stride, first - 1)
+    while inside - outside > 1:
+        middle = (inside + outside) >> 1
+        if _index_of(values[middle], scale) == index:
+            inside = middle
+        else:
+            outside = middle
+    return inside
 
 # %% ../../nbs/granule/12_lineups.ipynb #7415df0f
 @kernel
@@ -69,9 +82,14 @@ def _read_runs(
 ) -> int:
     """Writes one feature's granules, if there is room, and returns their number."""
     classes, granule = len(starts) - 1, 0
-    ends, heads = np.empty(classes, np.int64), np.empty(classes)
+    ends, lengths, heads = (
+        np.empty(classes, np.int64),
+        np.empty(classes, np.int64),
+        np.empty(classes),
+    )
     for i in range(classes):
-        ends[i], heads[i] = starts[i + 1], _index_at(values, starts[i + 1] - 1, scale)
+        ends[i], lengths[i] = starts[i + 1], 1
+        heads[i] = _index_of(values[ends[i] - 1], scale)
     while True:
         index = np.inf
         for i in range(classes):
@@ -80,11 +98,11 @@ def _read_runs(
             return granule
         for i in range(classes):
             if heads[i] == index:
-                start = _run_start(values, starts[i], ends[i] - 1, index, scale)
+                start = _run_start(values, starts[i], ends[i] - 1, lengths[i], index, scale)
+                ends[i], lengths[i] = start, ends[i] - start
+                heads[i] = _index_of(values[start - 1], scale) if start > starts[i] else np.inf
                 if granule < len(indices):
-                    indices[granule], counts[granule, i] = index, ends[i] - start
-                ends[i] = start
-                heads[i] = _index_at(values, start - 1, scale) if start > starts[i] else np.inf
+                    indices[granule], counts[granule, i] = index, lengths[i]
         granule += 1
 
 # %% ../../nbs/granule/12_lineups.ipynb #717a46ed
