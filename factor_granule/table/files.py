@@ -133,7 +133,7 @@ def _layout(rows: list[Row], header: bool | None) -> _Layout:
 
 # %% ../../nbs/table/10_files.ipynb #3c3ace8d
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 cp932 cp949 gb18030".split()
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp932 cp949 gb18030".split()
 _GAPS = ["", *MARKERS, *map(str.upper, MARKERS), "NaN"]
 
 
