@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_iris
 from sklearn.model_selection import ShuffleSplit, StratifiedKFold, cross_val_predict
@@ -21,6 +22,7 @@ from factor_granule.granule.ranges import Settings, fit_grid
 from factor_granule.granule.voting import GranuleModel, estimates
 from factor_granule.table.frames import LIMITS
 from factor_granule.table.training import read_training
+from factor_granule.views.granule_plots import plot_granules
 
 quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 OPTIONS = [
@@ -285,3 +287,13 @@ def test_index_matrix_names_its_columns():
     assert later.equals(pd.DataFrame({"x": [-1, 2], "town": [1, -2]}, index=[5, 5]))
     X, y = load_iris(return_X_y=True)
     assert IndexMatrix(n="auto").fit(X, y).n_ == GranuleClassifier().fit(X, y).n_
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_every_kind_of_feature_is_drawn(loans, options):
+    X, y = loans
+    fitted = GranuleClassifier(**options).fit(X.assign(applied=X["applied"].where(y == y[0])), y)
+    for feature, column in enumerate(fitted.schema_.features):
+        ax = plot_granules(fitted.model_, feature, column, fitted.classes_, Figure().subplots())
+        assert ax.get_xlabel().startswith(column.name) and len(ax.collections) == 2
+        assert all(label.get_text() for label in ax.get_xticklabels())

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GranuleClassifier']
 
-# %% ../../nbs/classifiers/03_granule.ipynb #c7ac2779
+# %% ../../nbs/classifiers/03_granule.ipynb #e997d424
 from typing import Any, Self
 
 import pandas as pd
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .base import TableClassifier
 from ..engine.kernels import Matrix, Vector
+from ..engine.threads import thread_count
 from ..granule.choosing_n import fit_model
 from ..granule.explanation import explain_rows
 from ..granule.ranges import Settings, is_fixed, may_be_fixed
@@ -24,6 +25,7 @@ from factor_granule.granule.streams import (
     merge_fits,
 )
 from ..granule.voting import GranuleModel, classify, estimates, importances
+from ..table.columns import Schema
 from ..table.growth import read_chunk
 from ..table.training import Training
 
@@ -96,7 +98,7 @@ class GranuleClassifier(TableClassifier):
         dropped, and one class is enough.
         """
         if may_be_fixed(settings := self._settings()):
-            part = read_chunk(X, y, sample_weight, None, self.kinds, self.n_jobs)
+            part = self._read_chunk(X, y, sample_weight, None)
             if is_fixed(part.schema, settings):
                 return self._adopt(part.schema, part.classes, self._learn(part))
         return super().fit(X, y, sample_weight)
@@ -124,7 +126,7 @@ class GranuleClassifier(TableClassifier):
         classes : array, optional
             Classes to list in `classes_` even before they occur.
         """
-        chunk = self._read_chunk(X, y, sample_weight)
+        chunk = self._read_chunk(X, y, sample_weight, getattr(self, "schema_", None))
         if hasattr(self, "model_"):
             fitted = add_chunk(self._fitted(), chunk, self._settings(), self.n_jobs)
         else:
@@ -139,7 +141,7 @@ class GranuleClassifier(TableClassifier):
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take rows that were learnt out of the counts. With none left, the model is unfitted."""
-        fitted, chunk = self._fitted(), self._read_chunk(X, y, sample_weight)
+        fitted, chunk = self._fitted(), self._read_chunk(X, y, sample_weight, self.schema_)
         if left := forget_chunk(fitted, chunk, self._settings(), self.n_jobs):
             return self._adopt(*left)
         del self.schema_, self.classes_, self.model_
@@ -154,9 +156,9 @@ class GranuleClassifier(TableClassifier):
         self._check_fitted()
         return Fitted(self.schema_, self.classes_, self.model_)
 
-    def _read_chunk(self, X: Any, y: Any, weights: Any) -> Training:
-        schema = getattr(self, "schema_", None)
-        return read_chunk(X, y, weights, schema, self.kinds, self.n_jobs, type(self).__name__)
+    def _read_chunk(self, X: Any, y: Any, weights: Any, schema: Schema | None) -> Training:
+        threads = thread_count(self.n_jobs)
+        return read_chunk(X, y, weights, schema, self.kinds, threads, type(self).__name__)
 
     def _learn(self, training: Training) -> GranuleModel:
         return fit_model(training, self._settings(), self.n_jobs)

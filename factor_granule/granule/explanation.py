@@ -43,8 +43,14 @@ def granule_bounds(grid: Grid, feature: int, indices: Indices) -> Matrix:
     return edges[np.clip([first, last + 1], 0, len(edges) - 1).astype(np.intp)]
 
 # %% ../../nbs/granule/10_explanation.ipynb #a8c8ad06
-def _shorten(bounds: Matrix, grid: Grid, feature: int) -> Matrix:
-    step = (float(grid.high[feature]) - float(grid.low[feature])) / grid.n
+_DAY = 86_400
+
+
+def _shorten(bounds: Matrix, column: Column, grid: Grid, feature: int) -> Matrix:
+    low, high = float(grid.low[feature]), float(grid.high[feature])
+    step = (high - low) / grid.n
+    if column.kind != "number" and low % _DAY == high % _DAY == 0 and step >= _DAY:
+        return np.ceil(bounds / _DAY) * _DAY
     if (cuts := grid.cuts.get(feature)) is not None:
         step = np.diff(cuts / 2).min(initial=abs(cuts).max(initial=0))
     digits = max(0, 3 - int(np.log10(step) // 1)) if 0 < step < np.inf else 0
@@ -80,15 +86,12 @@ def _level_labels(names: Any, grid: Grid, feature: int, indices: Indices) -> lis
 
     return [label(start, end) for start, end in zip(starts, ends, strict=True)]
 
-
+# %% ../../nbs/granule/10_explanation.ipynb #1918ee88
 def _names(column: Column, grid: Grid, feature: int) -> tuple[str, ...]:
     """What a feature's numbers 0, 1, … are called, if they have names."""
+    is_bool = column.kind == "number" and column.held_as == "bool"
     is_plain = feature not in grid.cuts and grid.low[feature] == 0
-    return (
-        ("False", "True")
-        if column.held_as == "bool" and not column.has_levels and is_plain
-        else column.levels
-    )
+    return ("False", "True") if is_bool and is_plain else column.levels
 
 
 def granule_labels(
@@ -96,11 +99,11 @@ def granule_labels(
 ) -> list[str]:
     """What each of some granules holds, in words. `exact` bounds are not rounded."""
     real = np.maximum(indices, 0)
-    if column.has_levels or _names(column, grid, feature):
-        labels = _level_labels(_names(column, grid, feature), grid, feature, real)
+    if (names := _names(column, grid, feature)) or column.has_levels:
+        labels = _level_labels(names, grid, feature, real)
     else:
         bounds = granule_bounds(grid, feature, real)
-        bounds = bounds if exact else _shorten(bounds, grid, feature)
+        bounds = bounds if exact else _shorten(bounds, column, grid, feature)
         labels = _interval_labels(column, bounds, feature in grid.cuts)
     if grid.alpha and grid.on_scale[feature]:
         notes = (f" (with noise, index {at})" if at < grid.n else "" for at in real)
@@ -113,7 +116,8 @@ def _row_labels(table: Table, grid: Grid, feature: int, indices: Indices) -> pd.
     column, (distinct, places) = table.columns[feature], np.unique(indices, return_inverse=True)
     labels = granule_labels(column, grid, feature, distinct)
     if not column.has_levels and not grid.alpha:
-        low, high = _shorten(granule_bounds(grid, feature, distinct), grid, feature)[:, places]
+        bounds = granule_bounds(grid, feature, distinct)
+        low, high = _shorten(bounds, column, grid, feature)[:, places]
         values = table.column(feature)
         edge = low if feature in grid.cuts else high
         outside = (values < low) | (values > high) | ((values == edge) & np.isfinite(edge))

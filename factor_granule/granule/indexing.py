@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['MISSING', 'NO_INDEX', 'Grid', 'interval_index', 'prepare', 'index_matrix', 'interval_starts']
 
-# %% ../../nbs/granule/04_indexing.ipynb #dad79a8c
+# %% ../../nbs/granule/04_indexing.ipynb #9f5f2fda
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
+from ..engine.kernels import Codes, Indices, Matrix, Vector, kernel
 from .pregranulation import pregranulate
 from .randomization import pseudo_features, row_keys
 from ..table.columns import UNSEEN
@@ -118,27 +118,35 @@ def index_matrix(block: Matrix, grid: Grid) -> Indices:
         _index_levels(numbers, grid.with_levels, grid.on_scale, grid.n, indices)
     return indices
 
-# %% ../../nbs/granule/04_indexing.ipynb #d6ca2bbc
-def _in_order(bits: Indices) -> Indices:
-    """Maps the bits of floats to integers that are ordered as the floats are, and back."""
-    return np.where(bits < 0, np.iinfo(np.int64).min - bits, bits)
+# %% ../../nbs/granule/04_indexing.ipynb #c80c72c7
+@kernel
+def _rank(value: float) -> int:
+    """How many floats lie between 0 and `value`, with its sign."""
+    bits = int(np.float64(abs(value)).view(np.int64))
+    return bits if value > 0 else -bits
+
+
+@kernel
+def _float_of(rank: int) -> float:
+    size = float(np.int64(abs(rank)).view(np.float64))
+    return size if rank >= 0 else -size
+
+
+@kernel
+def _find_starts(wanted: Indices, scale: tuple[float, ...], starts: Vector) -> None:
+    low, high, unit, width, n = scale
+    for at in range(len(wanted)):
+        below, above = _rank(low), _rank(high)
+        while below + 1 < above:
+            middle = (below >> 1) + (above >> 1) + (below & above & 1)
+            reaches = interval_index(_float_of(middle), low, high, unit, width, n) >= wanted[at]
+            below, above = (below, middle) if reaches else (middle, above)
+        reaches = interval_index(high, low, high, unit, width, n) >= wanted[at]
+        starts[at] = -np.inf if wanted[at] <= 0 else _float_of(above) if reaches else np.inf
 
 
 def interval_starts(grid: Grid, feature: int, indices: Indices) -> Vector:
     """The least pseudo-feature with at least each index: −inf for 0, inf if there is none."""
-    scale, wanted = grid.scale[:, [feature]].copy(), np.asarray(indices, np.int64)
-    below, above = (np.full(len(wanted), end) for end in _in_order(scale[:2, 0].view(np.int64)))
-    found = np.empty((len(wanted), 1), np.int64)
-
-    def reaches(points: Indices) -> Mask:
-        values = _in_order(points).view(np.float64).reshape(-1, 1)
-        values.flags.writeable = False
-        _index_intervals(values, scale, float(grid.n), found)
-        return found[:, 0] >= wanted
-
-    while (below + 1 < above).any():
-        middle = (below >> 1) + (above >> 1) + (below & above & 1)
-        reached = reaches(middle)
-        below, above = np.where(reached, below, middle), np.where(reached, middle, above)
-    starts = np.where(reaches(above), _in_order(above).view(np.float64), np.inf)
-    return np.where(wanted > 0, starts, -np.inf)
+    starts, scale = np.empty(len(indices)), (*grid.scale[:, feature].tolist(), float(grid.n))
+    _find_starts(np.array(indices, np.int64), scale, starts)
+    return starts

@@ -5,23 +5,25 @@
 # %% auto #0
 __all__ = ['plot_granules', 'plot_error_sequence']
 
-# %% ../../nbs/views/03_granule_plots.ipynb #5c8b026e
+# %% ../../nbs/views/03_granule_plots.ipynb #b2deade6
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 
 from ..engine.kernels import Matrix, Vector
 from ..granule.explanation import granule_labels
 from ..granule.indexing import MISSING
 from ..granule.voting import GranuleModel
 from ..table.columns import Column
+from ..table.values import EPOCH
 from .style import GREY, INK, axes_or_new, class_legend, class_style, literal
 
 # %% ../../nbs/views/03_granule_plots.ipynb #b5443d8b
-_MOST_LABELS = 24
+_MOST_LABELS = 14
 
 
 def _stack(ax: Axes, left: Vector, width: Any, counts: Matrix) -> None:
@@ -39,16 +41,21 @@ def _stack(ax: Axes, left: Vector, width: Any, counts: Matrix) -> None:
             ax.text(middle, 1.01, f"{length:.6g}", ha="center", va="bottom", size=7, color=GREY)
 
 # %% ../../nbs/views/03_granule_plots.ipynb #8357d4c2
-def _on_axis(ax: Axes, model: GranuleModel, feature: int) -> None:
+def _on_axis(ax: Axes, model: GranuleModel, feature: int, column: Column) -> None:
     grid, own = model.grid, model.granules.of(feature)
-    indices, low, span = model.granules.indices[own], grid.low[feature], grid.scale[3, feature]
-    is_missing, step = indices == MISSING, span / grid.n
-    left = np.where(is_missing, low + 1.05 * span, low + indices * step)
+    low, span = grid.low[feature], grid.scale[3, feature]
+    if column.kind == "date":
+        low, span = date2num(EPOCH) + low / 86_400, span / 86_400
+        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    indices, step = model.granules.indices[own], span / grid.n
+    is_missing = indices == MISSING
+    left = np.where(is_missing, low + 1.08 * span, low + indices * step)
     _stack(ax, left, np.where(is_missing, 0.08 * span, step), model.granules.counts[own])
-    ax.set_xlim(low - 0.02 * span, low + (1.15 if is_missing.any() else 1.02) * span)
+    ax.set_xlim(low - 0.02 * span, low + (1.18 if is_missing.any() else 1.02) * span)
     if is_missing.any():
         ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= low + span])
-        ax.set_xticks([low + 1.09 * span], ["missing"], minor=True, size=9)
+        ax.set_xticks([low + 1.12 * span], ["missing"], minor=True, size=9)
 
 
 def _side_by_side(ax: Axes, model: GranuleModel, feature: int, column: Column) -> None:
@@ -58,7 +65,7 @@ def _side_by_side(ax: Axes, model: GranuleModel, feature: int, column: Column) -
     places = np.arange(len(shown), dtype=np.float64)
     _stack(ax, places - 0.4, 0.8, granules.counts[own][shown])
     is_crowded = max(map(len, labels)) * len(labels) > 50
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_crowded else {}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if is_crowded else {}
     ax.set_xticks(places, [literal(label, 28) for label in labels], **slant)
     ax.set_xlim(-0.6, len(shown) - 0.4)
 
@@ -68,9 +75,9 @@ def plot_granules(
 ) -> Axes:
     """Draw the class frequencies in the granules of one feature, which is read as `column`."""
     ax, grid, name = axes_or_new(ax), model.grid, literal(column.label)
-    is_number = column.kind == "number" and column.held_as != "bool" and feature not in grid.cuts
-    if is_number and grid.scale[2, feature] == 1:
-        _on_axis(ax, model, feature)
+    has_axis = column.kind in ("number", "date") and column.held_as != "bool"
+    if has_axis and feature not in grid.cuts and grid.scale[2, feature] == 1:
+        _on_axis(ax, model, feature, column)
     else:
         _side_by_side(ax, model, feature, column)
         if (count := np.diff(model.starts)[feature]) > _MOST_LABELS:
