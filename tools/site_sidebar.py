@@ -13,7 +13,7 @@ CHAPTERS = {
     "export": "Saving and SQL",
     "views": "Pictures and reports",
     "scale": "Past one machine",
-    "classifiers": "The estimator contract",
+    "classifiers": "Around the estimators",
     "engine": "The engine",
     "studies": "Studies",
     "reference": "Reference",

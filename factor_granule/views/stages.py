@@ -5,20 +5,18 @@
 # %% auto #0
 __all__ = ['stages_view']
 
-# %% ../../nbs/views/15_stages.ipynb #38b92725
+# %% ../../nbs/views/15_stages.ipynb #1fbffb0b
 from dataclasses import replace
 
 import numpy as np
-from matplotlib.axes import Axes
 
-from ..engine.kernels import Matrix, Vector
+from ..sweep.explaining import explain_block, read_criteria
 from ..sweep.fitting import fit_sweep
-from ..sweep.merging import walk
 from ..table.training import Training
-from .marks import draw_objects, figure_legend, finite_range, show_column
+from .marks import figure_legend, finite_range, show_column
 from .samples import with_features
 from .sliders import Knob, View, view_figure
-from .style import GREY, INK, PALE
+from .sweep_plane import plot_stage
 
 # %% ../../nbs/views/15_stages.ipynb #51cdf35c
 def _two_classes(objects: Training) -> Training:
@@ -31,29 +29,14 @@ def _two_classes(objects: Training) -> Training:
     kept = objects.take(np.flatnonzero(complete & np.isin(objects.codes, pair)))
     return replace(kept, classes=kept.classes[pair], codes=(kept.codes == pair[1]).astype(np.int32))
 
-
-def _draw_band(ax: Axes, direction: Vector, low: float, high: float) -> None:
-    """The band of projections from `low` to `high`, or the wall if they are one."""
-    xs, ys = np.meshgrid(ax.get_xlim(), ax.get_ylim())
-    corners = direction[0] * xs + direction[1] * ys
-    if low < high:
-        ax.contourf(xs, ys, corners, [low, high], colors=PALE)
-    if seen := sorted({it for it in (low, high) if corners.min() < it < corners.max()}):
-        width = 0.8 if low < high else 2
-        ax.contour(xs, ys, corners, seen, colors=INK, linewidths=width, linestyles="-")
-
-
-def _draw_arrow(ax: Axes, negative: Matrix, positive: Matrix) -> None:
-    arrow = {"arrowstyle": "-|>", "color": INK, "lw": 2, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", positive.mean(axis=0), negative.mean(axis=0), arrowprops=arrow)
-
 # %% ../../nbs/views/15_stages.ipynb #9ab05abe
 def stages_view(table: Training, first: int, second: int) -> View:
     """The sweep of two features, under a slider for the stage."""
     objects = _two_classes(with_features(table, [first, second]))
-    model, xy, codes = fit_sweep(objects, "standardized"), objects.table.block(), objects.codes
-    decided_at, _, distances = (part[:, 0] for part in walk(model, xy))
-    last, wrong = len(model.bounds) - 1, ((distances > 0) != codes).sum()
+    model, xy = fit_sweep(objects), objects.table.block()
+    (criterion,) = read_criteria(model, objects.schema, objects.classes)
+    verdicts, last = explain_block(model, np.arange(2), xy), len(criterion.mixed_domains)
+    decided_at, wrong = verdicts["stage"], (verdicts["prediction"] != objects.codes).sum()
     figure = view_figure(height=4.4)
     ax = figure.subplots()
     for at, side in enumerate("xy"):
@@ -61,15 +44,11 @@ def stages_view(table: Training, first: int, second: int) -> View:
     figure_legend(figure, objects.classes)
 
     def draw(stage: int) -> str:
-        left = decided_at >= stage
-        _draw_band(ax, model.directions[stage], *model.bounds[stage])
-        draw_objects(ax, xy, codes, ~left, color=GREY, alpha=0.25)
-        draw_objects(ax, xy, codes, left)
-        _draw_arrow(ax, xy[left & (codes == 0)], xy[left & (codes == 1)])
-        swept = f"{left.sum():,} of {len(xy):,} points are swept."
+        plot_stage(xy, objects.codes, criterion, stage, ax)
+        swept = f"{(decided_at >= stage).sum():,} of {len(xy):,} points are swept."
         if stage < last:
             return f"{swept} Outside the band, and peeled off: {(decided_at == stage).sum():,}."
-        if model.stalled[0]:
+        if criterion.stalled:
             return (
                 f"{swept} The sweep stalls. Points on the wrong side of the best wall: {wrong:,}."
             )
