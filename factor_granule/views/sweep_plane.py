@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['plot_stage']
 
-# %% ../../nbs/views/02_sweep_plane.ipynb #26056c65
+# %% ../../nbs/views/02_sweep_plane.ipynb #42702dd3
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.path import Path
 
 from ..engine.kernels import Mask, Matrix, Vector
 from ..sweep.explaining import Criterion
@@ -47,7 +48,9 @@ def _draw_cut(ax: Axes, w: Vector, low: float, high: float, is_wall: bool) -> No
     if is_wall:
         ax.plot(*lower.T, color=INK, linewidth=2, label="wall")
     else:
-        band = np.vstack([lower, upper[::-1]])
+        # With columns of unlike scale, the whole band would have billions of dashes to draw.
+        outline = Path(np.vstack([lower, upper[::-1], lower[:1]]), closed=True)
+        band = np.asarray(outline.clip_to_bbox(ax.viewLim.expanded(2, 2)).vertices)
         ax.fill(*band.T, facecolor=PALE, edgecolor=GREY, ls="--", zorder=0, label="mixed domain")
 
 
