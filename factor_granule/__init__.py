@@ -3,6 +3,7 @@
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from factor_granule.classifiers.combined import FactorGranuleClassifier
 from factor_granule.classifiers.granule import GranuleClassifier
 from factor_granule.classifiers.index_matrix import IndexMatrix
 from factor_granule.classifiers.sweep import SweepClassifier
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __version__ = version("factor_granule")
 __all__ = [
+    "FactorGranuleClassifier",
     "GranuleClassifier",
     "IndexMatrix",
     "SweepClassifier",

@@ -60,6 +60,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _LANES = _LanesType()
+_operation: Callable[..., Any] = intrinsic
 
 
 def _as_vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
@@ -82,7 +83,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [index])
 
 
-@intrinsic
+@_operation
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The lanes in `array[index]`."""
 
@@ -92,7 +93,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return _LANES(array, index), build
 
 
-@intrinsic
+@_operation
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Set `array[index]` to some lanes, or to one number in all of them."""
 
@@ -120,7 +121,7 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
     _define(getattr(operator, "i" + _name), _instruction)
 
 # %% ../../nbs/combined/01_lanes.ipynb #151a118a
-@intrinsic
+@_operation
 def splat(typing: Any, number: Any) -> Any:
     """One number in all lanes."""
 
@@ -130,7 +131,7 @@ def splat(typing: Any, number: Any) -> Any:
     return _LANES(number), build
 
 
-@intrinsic
+@_operation
 def if_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, `then` if `left > right`, else `otherwise`."""
 
@@ -141,7 +142,7 @@ def if_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> A
     return _LANES(left, right, then, otherwise), build
 
 
-@intrinsic
+@_operation
 def any_above(typing: Any, left: Any, right: Any) -> Any:
     """Whether `left > right` in some lane."""
 
@@ -161,7 +162,7 @@ def _extreme(comparison: str) -> Any:
 
         return _LANES(lanes, bound), build
 
-    return intrinsic(extreme)
+    return _operation(extreme)
 
 
 at_least, at_most = _extreme(">"), _extreme("<")
