@@ -2,9 +2,9 @@
 
 import pytest
 
-from factor_granule import GranuleClassifier, SweepClassifier, make_loans
+from factor_granule import FactorGranuleClassifier, GranuleClassifier, SweepClassifier, make_loans
 
-CLASSIFIERS = [SweepClassifier, GranuleClassifier]
+CLASSIFIERS = [SweepClassifier, GranuleClassifier, FactorGranuleClassifier]
 
 
 @pytest.fixture(scope="session", params=CLASSIFIERS, ids=lambda cls: cls.__name__)

@@ -29,7 +29,7 @@ def test_the_example_table():
     command = [sys.executable, "-m", "factor_granule"]
     found = errors(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
     assert found.pop("majority class") == pytest.approx(212 / 569, abs=1e-4)
-    assert len(found) == 2 and max(found.values()) < 0.15
+    assert len(found) == 3 and max(found.values()) < 0.15
 
 
 def test_a_mixed_file(run, loans):

@@ -11,9 +11,15 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from factor_granule import GranuleClassifier, SweepClassifier, make_loans
+from factor_granule import FactorGranuleClassifier, GranuleClassifier, SweepClassifier, make_loans
 
-DELIBERATE = {}
+DELIBERATE = {
+    FactorGranuleClassifier: {
+        "check_sample_weight_equivalence_on_dense_data": (
+            "Weights are rescaled to a mean of 1, and repeated rows would fall in different bags."
+        )
+    }
+}
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +30,7 @@ def by_age():
 
 
 @parametrize_with_checks(
-    [SweepClassifier(), GranuleClassifier()],
+    [SweepClassifier(), GranuleClassifier(), FactorGranuleClassifier()],
     expected_failed_checks=lambda estimator: DELIBERATE.get(type(estimator), {}),
 )
 def test_contract(estimator, check):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['deal_folds', 'compare', 'main']
 
-# %% ../../nbs/classifiers/09_main_job.ipynb #5ff6be65
+# %% ../../nbs/classifiers/09_main_job.ipynb #3466bfc2
 import argparse
 import io
 import sys
@@ -20,6 +20,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.dummy import DummyClassifier
 from tqdm import tqdm
 
+from .combined import FactorGranuleClassifier
 from .granule import GranuleClassifier
 from .sweep import SweepClassifier
 from ..engine.kernels import Codes, Indices
@@ -39,7 +40,7 @@ def deal_folds(codes: Codes, folds: int) -> Indices:
 
 # %% ../../nbs/classifiers/09_main_job.ipynb #bb4a8cbf
 _BASELINE = "majority class"
-_CLASSIFIERS = (SweepClassifier, GranuleClassifier)
+_CLASSIFIERS = (SweepClassifier, GranuleClassifier, FactorGranuleClassifier)
 
 
 def compare(X: pd.DataFrame, codes: Codes, folds: int = 5, kinds: Any = None) -> pd.DataFrame:
