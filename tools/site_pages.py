@@ -7,13 +7,27 @@ import ast
 import re
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
 from execnb.shell import CaptureShell
 from fastcore.nbio import NbCell, read_nb, write_nb
+from IPython.display import Markdown
 from nbdev import processors
 from nbdev.frontmatter import FrontmatterProc
 from nbdev.process import NBProcessor, Processor
 from site_sliders import view_html
+
+
+def show_result(cell: NbCell, outputs: list[Any], result: Any) -> None:
+    """Give a cell its outputs. A view becomes static sliders, and Markdown replaces the cell."""
+    if isinstance(result, Markdown):  # Headings inside an output would miss the page's contents.
+        cell.cell_type, cell.source = "markdown", result.data
+        del cell["outputs"], cell["execution_count"]
+    elif type(result).__name__ == "View":  # The notebook that defines View has a class of its own.
+        data = {"text/html": view_html(result)}
+        cell.outputs = [{"output_type": "display_data", "data": data, "metadata": {}}]
+    else:
+        cell.outputs = outputs
 
 
 class RunLiveCells(Processor):
@@ -32,11 +46,7 @@ class RunLiveCells(Processor):
             if shell.exc:
                 raise RuntimeError(f"{self.nb.path_} fails at:\n{cell.source}") from shell.exc
             if "exec_doc" in cell.directives_:
-                cell.outputs = outputs
-                # Not isinstance: the notebook that defines View has a class of its own.
-                if type(shell.result).__name__ == "View":
-                    data = {"text/html": view_html(shell.result)}
-                    cell.outputs = [{"output_type": "display_data", "data": data, "metadata": {}}]
+                show_result(cell, outputs, shell.result)
         shell.close()
 
 

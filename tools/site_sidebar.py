@@ -21,7 +21,7 @@ CHAPTERS = {
 # The numbers within a folder that make a chapter of their own.
 NUMBERED = {
     ("views", range(10, 30)): "sliders",
-    ("guides", range(50, 90)): "studies",
+    ("guides", range(20, 90)): "studies",
     ("guides", range(90, 100)): "reference",
 }
 # An estimator closes the chapter that its file's name starts with.
