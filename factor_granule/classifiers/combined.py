@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FactorGranuleClassifier']
 
-# %% ../../nbs/classifiers/04_combined.ipynb #adb65277
+# %% ../../nbs/classifiers/04_combined.ipynb #4f6eae7f
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,11 @@ from ..combined.axes import Factor
 from ..combined.explaining import explain_terms, feature_importances, source_names
 from ..combined.factors import formula
 from ..combined.fitting import fit_combined
+from ..combined.scorecard import scorecard
 from ..combined.terms import AdditiveModel, decide, probabilities
 from ..engine.kernels import Matrix, Vector
 from ..table.training import Training
+from ..views.combined_portrait import CombinedPortrait
 
 # %% ../../nbs/classifiers/04_combined.ipynb #415e8326
 class FactorGranuleClassifier(TableClassifier):
@@ -70,6 +72,7 @@ class FactorGranuleClassifier(TableClassifier):
     """
 
     model_: AdditiveModel
+    _portrait_type = CombinedPortrait
 
     def __init__(
         self,
@@ -122,6 +125,29 @@ class FactorGranuleClassifier(TableClassifier):
         """Each term's score for each row. With `intercept_` they add up to `decision_function`."""
         table = self._read(X)
         return explain_terms(self.model_, table, self.classes_, self.n_jobs)
+
+    def scorecard(self) -> pd.DataFrame:
+        """The whole model as one frame, from which any prediction can be recomputed by hand.
+
+        A row's score for a class is the intercept plus the one matching line of each term.
+
+        Returns
+        -------
+        DataFrame
+            A line for each `class`, `term` and `granule`, with its training `rows`, its `score`,
+            and the score's `spread` across the bags. A program matches the value of `feature` by
+            `kind`: "missing"; "special", equal to `low`; else "interval", from `low` up to but
+            without `high`; "levels", among `levels`; else "unseen". Dates and durations are in
+            seconds. A pair has the same columns again, ending in `_2`. A factor's lines have its
+            `formula`, and its `parts` as (column, weight, value of a gap).
+
+        Examples
+        --------
+        >>> card = FactorGranuleClassifier().fit(*make_loans(2000, random_state=0)).scorecard()
+        >>> grades = card.loc[card["term"] == "grade", ["granule", "rows", "score"]]
+        """
+        self._check_fitted()
+        return scorecard(self.model_, self.schema_.features, self.classes_)
 
     def _learn(self, training: Training) -> AdditiveModel:
         return fit_combined(training, vars(self), self.n_jobs)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GranuleClassifier']
 
-# %% ../../nbs/classifiers/03_granule.ipynb #e997d424
+# %% ../../nbs/classifiers/03_granule.ipynb #a668ef2f
 from typing import Any, Self
 
 import pandas as pd
@@ -28,6 +28,7 @@ from ..granule.voting import GranuleModel, classify, estimates, importances
 from ..table.columns import Schema
 from ..table.growth import read_chunk
 from ..table.training import Training
+from ..views.granule_portrait import GranulePortrait
 
 # %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
 class GranuleClassifier(TableClassifier):
@@ -70,6 +71,7 @@ class GranuleClassifier(TableClassifier):
     """
 
     model_: GranuleModel
+    _portrait_type = GranulePortrait
 
     def __init__(
         self,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SweepClassifier']
 
-# %% ../../nbs/classifiers/02_sweep.ipynb #8fc30086
+# %% ../../nbs/classifiers/02_sweep.ipynb #71469812
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +21,7 @@ from ..sweep.fitting import fit_sweep
 from ..sweep.merging import SweepModel, class_scores, walk, winning_classes
 from ..table.table import BLOCK_CELLS, Table
 from ..table.training import Training
+from ..views.sweep_portrait import SweepPortrait
 
 # %% ../../nbs/classifiers/02_sweep.ipynb #7a20d207
 _CHOICES = {
@@ -55,6 +56,7 @@ class SweepClassifier(TableClassifier):
     """
 
     model_: SweepModel
+    _portrait_type = SweepPortrait
 
     def __init__(
         self,

@@ -25,6 +25,11 @@ class Chart:
     note: str
     unit: str
 
+    @property
+    def words(self) -> tuple[str, str, str]:
+        """The title, the note and the unit."""
+        return self.title, self.note, self.unit
+
 
 @dataclass(frozen=True)
 class Bars(Chart):
@@ -169,4 +174,4 @@ def waterfall(
     plain = np.isin(np.arange(len(names)), [len(steps)] + [0] * (start is not None))
     ends = np.append(reached[:-1], 0), np.append(reached[1:], reached[-1])
     texts = [signed(size, form) for size in sizes]
-    return Bars(head.title, head.note, head.unit, names, *ends, texts, plain=plain)
+    return Bars(*head.words, names, *ends, texts, plain=plain)

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Shown', 'CombinedPortrait']
 
-# %% ../../nbs/views/07_combined_portrait.ipynb #749d2377
-from dataclasses import astuple
+# %% ../../nbs/views/07_combined_portrait.ipynb #f2bb0728
 from functools import cached_property
 
 import numpy as np
@@ -58,7 +57,7 @@ def _bars(head: Chart, shown: Shown, scores: Vector, spread: Vector, rows: Vecto
     at, labels = list(shown), [it.label for it in shown.values()]
     texts = [f"{signed(scores[it])}  ({rows[it] / rows.sum():.0%})" for it in at]
     ends = np.zeros(len(at)), scores[at]
-    return Bars(*astuple(head), labels, *ends, texts, spread[at], reach=_REACH)
+    return Bars(*head.words, labels, *ends, texts, spread[at], reach=_REACH)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #b0e7376b
 def _edges(cuts: Vector) -> Vector:
@@ -88,7 +87,7 @@ def _curve(
         ticks.append((place.mean(), shown[at].label.removeprefix("special ")))
     scores, spread = (np.vstack([it, np.full(it.shape[1], np.nan)])[steps] for it in values)
     across, density = Side("", ticks), density / density.max()
-    return Curve(*astuple(head), across, edges, scores, spread, bins, density, lines, _REACH)
+    return Curve(*head.words, across, edges, scores, spread, bins, density, lines, _REACH)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #3ff153d6
 def _side(name: str, column: Column, shown: Shown, most: int) -> Side:
@@ -127,7 +126,7 @@ def _single_chart(portrait: Portrait, name: str, term: Term, code: int | None) -
     if code is not None and len(shown) <= 30:
         return _bars(head, shown, scores[:, 0], spread[:, 0], term.rows)
     down = named_side("class", labels if code is None else [labels[code]], 26)
-    return Heat(*astuple(head), down, _side("", column, shown, 7), scores[list(shown)].T)
+    return Heat(*head.words, down, _side("", column, shown, 7), scores[list(shown)].T)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #fa7b0351
 def _leading_class(term: Term) -> int:

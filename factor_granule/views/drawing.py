@@ -20,8 +20,8 @@ from .style import GREY, INK, PALE, axes_or_new, class_style, literal, tidy
 
 # %% ../../nbs/views/05_drawing.ipynb #48ce4dea
 TONES = (class_style(0).colour, class_style(1).colour, "#52606d")
-SHADES = LinearSegmentedColormap.from_list("scores", [TONES[0], "white", TONES[1]], 255)
-SHADES = SHADES.with_extremes(bad=PALE)
+_RAMP = LinearSegmentedColormap.from_list("scores", [TONES[0], "white", TONES[1]], 255)
+SHADES = _RAMP.with_extremes(bad=PALE)
 
 
 def _draw_bars(ax: Axes, bars: Bars) -> None:
@@ -31,7 +31,7 @@ def _draw_bars(ax: Axes, bars: Bars) -> None:
     if np.any(bars.spread):
         ax.hlines(places, bars.ends - bars.spread, bars.ends + bars.spread, color=INK, lw=1)
     ax.axvline(0, color=GREY, lw=0.6)
-    for place, text in zip(places, bars.texts, strict=True):
+    for place, text in enumerate(bars.texts):
         ax.text(1.01, place, text, transform=ax.get_yaxis_transform(), size=8, va="center")
     ax.set_yticks(places, [literal(label, 36) for label in bars.labels])
     ax.tick_params(axis="y", length=0)

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['SweepPortrait']
 
-# %% ../../nbs/views/09_sweep_portrait.ipynb #6c2fc800
+# %% ../../nbs/views/09_sweep_portrait.ipynb #67377384
 from functools import cached_property
 
 import numpy as np
 
+from ..engine.kernels import Indices
 from ..sweep.explaining import explain_block
 from ..sweep.merging import SweepModel
 from ..table.table import Table
@@ -52,9 +53,10 @@ def _projection_chart(portrait: "SweepPortrait", row: Table) -> Bars:
     model = portrait.model
     reason = explain_block(model, portrait.classes, row.block()).to_dict("records")[0]
     numbers, ones = model.coordinates.points(row.block())
-    present = np.append(np.arange(numbers.shape[1]), ones[ones >= 0])
+    present: Indices = np.append(np.arange(numbers.shape[1]), ones[ones >= 0])
     point = np.append(numbers, np.ones(len(present) - numbers.size))
-    parts = model.directions[model.starts[reason["criterion"]] + reason["stage"], present] * point
+    direction = model.directions[_stages(model, reason["criterion"])][reason["stage"]]
+    parts = direction.take(present) * point
     low, high = (signed(reason[end], ".6g") for end in ("low", "high"))
     rules = {
         "outside the mixed domain": f"The total is outside the mixed domain, {low} to {high}.",
