@@ -105,7 +105,8 @@ def test_page_works(site, page, faults, name):
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_page_is_small_and_its_links_lead_somewhere(site, name):
-    assert list(broken_links(SITE / name)) == [] or "SITE_PAGES" in os.environ
+    if "**/*" in PATTERNS:  # A build of a few pages lacks the ones that they link to.
+        assert list(broken_links(SITE / name)) == []
     assert weight(SITE / name) < 3_000_000
 
 
