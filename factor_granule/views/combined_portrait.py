@@ -54,8 +54,9 @@ def _shown(contents: Shown, rows: Vector, most_levels: int) -> Shown:
 
 
 def _bars(head: Chart, shown: Shown, scores: Vector, spread: Vector, rows: Vector) -> Bars:
-    at, labels = list(shown), [it.label for it in shown.values()]
-    texts = [f"{signed(scores[it])}  ({rows[it] / rows.sum():.0%})" for it in at]
+    at, labels, shares = list(shown), [it.label for it in shown.values()], rows / rows.sum()
+    percents = ["<1%" if 0 < shares[it] < 0.01 else f"{shares[it]:.0%}" for it in at]
+    texts = [f"{signed(scores[it])} {part:\u2007>4}" for it, part in zip(at, percents, strict=True)]
     ends = np.zeros(len(at)), scores[at]
     return Bars(*head.words, labels, *ends, texts, spread[at], reach=_REACH)
 
@@ -94,7 +95,7 @@ def _side(name: str, column: Column, shown: Shown, most: int) -> Side:
     contents = list(shown.values())
     intervals = sum(it.kind == "interval" for it in contents)
     if intervals < 3:
-        return named_side(name, [it.label for it in contents], 2 * most)
+        return named_side(name, [it.label for it in contents], 24)
     apart = [(at + 0.5, it.label) for at, it in enumerate(contents) if at >= intervals]
     last = intervals - (len(contents) // (2 * most) if apart else 0)
     cuts = [(float(at), show_cut(column, contents[at].low)) for at in range(1, last)]
@@ -124,9 +125,11 @@ def _single_chart(portrait: Portrait, name: str, term: Term, code: int | None) -
     if _has_curve(axis) and scores.shape[1] <= 4:
         return _curve(head, term, column, shown, [scores, spread], labels if code is None else [])
     if code is not None and len(shown) <= 30:
+        if column.kind == "levels":  # With no order of their own, they read best as a ranking.
+            shown = dict(sorted(shown.items(), key=lambda item: -scores[item[0], 0]))
         return _bars(head, shown, scores[:, 0], spread[:, 0], term.rows)
     down = named_side("class", labels if code is None else [labels[code]], 26)
-    return Heat(*head.words, down, _side("", column, shown, 7), scores[list(shown)].T)
+    return Heat(*head.words, down, _side("", column, shown, 6), scores[list(shown)].T)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #fa7b0351
 def _leading_class(term: Term) -> int:
@@ -139,7 +142,7 @@ def _pair_chart(portrait: "CombinedPortrait", name: str, term: Term, code: int) 
     for place, axis in enumerate(term.axes):
         shown = _shown(axis_contents(axis, portrait.columns), term.rows.sum(1 - place), 24)
         column = axis_column(axis, portrait.columns)
-        sides.append(_side(portrait.sources[axis.source], column, shown, 7))
+        sides.append(_side(portrait.sources[axis.source], column, shown, 6))
         places.append(list(shown))
     scores = np.where(term.rows > 0, _of_class(term.scores, code), np.nan)
     scores, (down, across) = scores[np.ix_(*places)][::-1], sides  # Values grow upwards.
@@ -152,7 +155,8 @@ def _sheet(portrait: Portrait, term: Term) -> Sheet:
     source, counts = term.axes[0].source, [[f"{it:,.0f}"] for it in term.rows.ravel()]
     note = gap_rule(source, portrait.columns) if isinstance(source, Factor) else ""
     if len(term.axes) == 2:
-        code, counts, note = _leading_class(term), [[] for _ in counts], ""
+        code, counts = _leading_class(term), [[] for _ in counts]
+        note = "" if term.scores.shape[-1] == 1 else "The scorecard has the other classes too."
         head = [_unit(portrait, code), *(it.label for it in last.values())]
         numbers = _of_class(term.scores, code)[:, list(last)]
     elif term.scores.shape[1] == 1:
@@ -184,12 +188,14 @@ class CombinedPortrait(Portrait):
     model: AdditiveModel
     part = "term"
     reading = (
-        "The model is a sum of look-up tables, called terms. A row falls into one granule of each "
-        "term: an interval or a group of values. Its scores there are added to the intercept. "
-        "Scores are in log-odds: +0.7 doubles the odds of a class, and 0 is the average row. "
-        "Bands and whiskers show how much a score varies between eight fits to different rows. "
-        "The grey foot of a curve and the percentages beside bars show where the training rows "
-        "lie, and a grey cell had none. A factor is a formula over a few columns."
+        "The model is a sum of look-up tables, called terms. A term looks at one column, at a "
+        "factor (a formula over a few columns), or at a pair of those. A row falls into one "
+        "granule of each term, an interval or a group of values, and gets the score there.\n"
+        "A row's scores are added to the intercept. They are in log-odds: +0.7 doubles the odds "
+        "of a class, and 0 is the average row. Orange raises the odds, and blue lowers them.\n"
+        "Bands and whiskers show how much a score varies between eight overlapping samples of "
+        "the training rows. The grey foot of a curve and the percentages beside bars show where "
+        "those rows lie. A grey cell had none."
     )
 
     @cached_property
@@ -224,6 +230,12 @@ class CombinedPortrait(Portrait):
         facts = {"Training rows": f"{terms[0].rows.sum():,.0f}"} if terms else {}
         facts |= {heading: f"{len(parts):,}" for heading, parts in self.sections().items()}
         return facts | ({"Intercept": signed(intercept[0], "+.3f")} if len(intercept) == 1 else {})
+
+    def appendices(self) -> dict[str, Sheet]:
+        scores = self.model.intercept.tolist()
+        pairs = zip(self.labels[-len(scores) :], scores, strict=True)
+        lines = [[label, signed(score, "z.3f")] for label, score in pairs]
+        return {"Intercept": Sheet(["class", "score"], lines)}
 
     def importance(self) -> Bars:
         return ranking("What matters most", "mean size of score", self.names, self._sizes, ".2f")

@@ -53,7 +53,7 @@ class _Frame:
         self.left, self.right = 10 + 14 * bool(down.name) + _longest(down), _WIDTH - 12
         sizes = np.array([_LETTER * len(text) / 2 for _, text in across.ticks])
         room = np.diff(self.x([at for at, _ in across.ticks]))
-        self.slants = bool((abs(room) < sizes[1:] + sizes[:-1] + 2).any())
+        self.slants = bool((abs(room) < sizes[1:] + sizes[:-1] + 4).any())
         self.left = max(self.left, 0.7 * _longest(across) * self.slants)
 
     def x(self, values: Any) -> Vector:
@@ -152,7 +152,7 @@ def figure(chart: Chart) -> Element:
     body = painters[type(chart)](chart)
     return tag("figure", tag("h3", chart.title), tag("p.note", chart.note), *body)
 
-# %% ../../nbs/views/31_figures.ipynb #738d055b
+# %% ../../nbs/views/31_figures.ipynb #14731747
 FIGURE_STYLE = f"""
 figure {{ margin: 0; min-width: 0; break-inside: avoid }}
 figure h3 {{ margin: 0; font-size: 1rem }}
@@ -167,8 +167,8 @@ figure image {{ image-rendering: pixelated }}
 .key, .bars small {{ gap: 0 .6em; font-size: .75rem; color: {GREY} }}
 .key i {{ width: 6em; height: .7em }}
 .key svg {{ width: 24px; margin-right: .3em }}
-.bars {{ display: grid; grid-template-columns: fit-content(42%) 1fr auto; font-size: .8rem }}
-.bars span {{ padding: .2em 0; text-align: right; white-space: pre-wrap; line-height: 1.25 }}
+.bars {{ display: grid; grid-template-columns: fit-content(46%) 1fr auto; font-size: .8rem }}
+.bars span {{ align-self: center; padding: .2em 0; text-align: right; line-height: 1.25 }}
 .bars div {{ position: relative; margin: 0 .7em }}
 .bars i {{ position: absolute; top: 50%; transform: translateY(-50%); min-width: 1px }}
 .bars .zero {{ height: 100%; background: #b8bec7 }}

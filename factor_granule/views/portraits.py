@@ -53,7 +53,7 @@ class Portrait(ABC):
     """A fitted model as charts and sheets. `shares` are the importances of its features."""
 
     part: str  # What one of its parts is called.
-    reading: str  # How a prediction is made, for a newcomer.
+    reading: str  # How a prediction is made, for a newcomer. Each line is a paragraph.
 
     def __init__(self, model: Any, schema: Schema, classes: NDArray[Any], shares: Vector) -> None:
         self.model, self.schema, self.classes, self.shares = model, schema, classes, shares
@@ -88,6 +88,10 @@ class Portrait(ABC):
         """What matters most."""
         names, shares = [it.label for it in self.columns], self.shares / (self.shares.sum() or 1)
         return ranking("What matters most", "share in the decisions", names, shares, ".0%")
+
+    def appendices(self) -> dict[str, Sheet]:
+        """Numbers that belong to no part, by heading."""
+        return {}
 
     def highlights(self) -> list[int]:
         """The few parts of an overview."""

@@ -18,7 +18,7 @@ from .portraits import Portrait, Sheet, listed
 from .style import GREY, INK, PALE
 
 # %% ../../nbs/views/32_report.ipynb #21fdfa8d
-_MOST_CARDS, _MOST_NUMBERS = 200, 40_000
+_MOST_CARDS, _MOST_NUMBERS = 200, 80_000
 
 
 def _folded(name: str, sheet: Sheet) -> Element:
@@ -41,7 +41,7 @@ def _sections(portrait: Portrait) -> Iterator[Element]:
                 cards[-1].append(_folded("Numbers", sheet))
             bare += room <= 0
         note = f"The first {len(cards)} of {len(parts):,} are shown. " * (len(cards) < len(parts))
-        note += f"The numbers of the last {bare} are left out, for their size." * (bare > 0)
+        note += f"To keep this file small, {bare} of these come without numbers." * (bare > 0)
         yield _section(heading, tag("p.note", note), tag("div.cards", *cards))
 
 
@@ -55,9 +55,8 @@ def _opening(portrait: Portrait, facts: Mapping[Any, Any]) -> Element:
         for name, value in {**portrait.facts(), **facts}.items()
     ]
     classes = f"It predicts one of {len(portrait.labels):,} classes: {listed(portrait.labels, 30)}."
-    guide = tag(
-        "div.card", tag("h3", "How to read it"), tag("p", classes), tag("p", portrait.reading)
-    )
+    paragraphs = [tag("p", text) for text in (classes, *portrait.reading.splitlines())]
+    guide = tag("div.card", tag("h3", "How to read it"), *paragraphs)
     ranks = tag("div.card", figure(portrait.importance()))
     return tag("section", tag("dl", *tiles), tag("div.cards wide", ranks, guide))
 
@@ -65,7 +64,7 @@ def _opening(portrait: Portrait, facts: Mapping[Any, Any]) -> Element:
 def _closing(portrait: Portrait, settings: Mapping[str, Any]) -> Element:
     columns = [[it.label, it.kind, it.reason] for it in portrait.schema.columns]
     given = [[name, repr(value)] for name, value in settings.items()]
-    sheets = {
+    sheets = portrait.appendices() | {
         "How each column was read": Sheet(["column", "read as", "reason"], columns),
         "Settings": Sheet(["name", "value"], given),
     }
