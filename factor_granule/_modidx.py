@@ -87,6 +87,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                  'factor_granule/classifiers/granule.py'),
                                                     'factor_granule.classifiers.granule.GranuleClassifier.partial_fit': ( 'classifiers/granule.html#granuleclassifier.partial_fit',
                                                                                                                           'factor_granule/classifiers/granule.py'),
+                                                    'factor_granule.classifiers.granule.GranuleClassifier.plot': ( 'classifiers/granule.html#granuleclassifier.plot',
+                                                                                                                   'factor_granule/classifiers/granule.py'),
                                                     'factor_granule.classifiers.granule.GranuleClassifier.predict': ( 'classifiers/granule.html#granuleclassifier.predict',
                                                                                                                       'factor_granule/classifiers/granule.py'),
                                                     'factor_granule.classifiers.granule.GranuleClassifier.predict_proba': ( 'classifiers/granule.html#granuleclassifier.predict_proba',

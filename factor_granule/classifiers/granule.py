@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['GranuleClassifier']
 
-# %% ../../nbs/classifiers/03_granule.ipynb #a668ef2f
-from typing import Any, Self
+# %% ../../nbs/classifiers/03_granule.ipynb #586f3751
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 from numpy.typing import NDArray
@@ -29,6 +29,10 @@ from ..table.columns import Schema
 from ..table.growth import read_chunk
 from ..table.training import Training
 from ..views.granule_portrait import GranulePortrait
+from ..views.portraits import find_part
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
 class GranuleClassifier(TableClassifier):
@@ -117,6 +121,20 @@ class GranuleClassifier(TableClassifier):
     def explain(self, X: Any) -> pd.DataFrame:
         """For each row: each feature's granule with its counts and frequencies, and the result."""
         return explain_rows(self._read(X), self.classes_, self.model_, self.n_jobs)
+
+    def plot(
+        self, term: Any = None, *, row: Any = None, label: Any = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw an overview, one `row`'s votes, or the granules of the feature `term`.
+
+        A feature shows the frequencies of all classes, stacked, or those of the class `label`.
+        """
+        from factor_granule.views.granule_plots import plot_granules
+
+        if term is None or row is not None or label is not None:
+            return super().plot(term, row=row, label=label, ax=ax)
+        at = find_part(self._portrait(), term)
+        return plot_granules(self.model_, at, self.schema_.features[at], self.classes_, ax)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add a chunk of rows to the counts. The first chunk settles the grid and column kinds.

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['record_cycles', 'cycles_view']
 
-# %% ../../nbs/views/17_cycles.ipynb #a7b30bca
+# %% ../../nbs/views/17_cycles.ipynb #76302b6a
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,8 @@ def cycles_view(training: Training, truths: Sequence[Vector]) -> View:
     feature's true score in each row."""
     (scores, losses), figure = record_cycles(training, _CYCLES), view_figure(4.6)
     table, features = training.table, list(range(len(truths)))
-    panels = figure.subplot_mosaic([features, [-1] * len(features)], height_ratios=[3, 2])
+    mosaic: Any = [features, [-1] * len(features)]
+    panels: Any = figure.subplot_mosaic(mosaic, height_ratios=[3, 2])
     orders, reach = np.argsort(table.block(), axis=0).T, 1.5 * np.abs(truths).max()
     for at, order in enumerate(orders):
         xs = table.column(at)[order]
@@ -69,7 +71,7 @@ def cycles_view(training: Training, truths: Sequence[Vector]) -> View:
             panels[at].plot(xs[order], bags.mean(axis=1), color=class_style(1).colour, lw=1.6)
         panels[-1].plot([cycle] * 2, losses[cycle], "o", color=class_style(1).colour)
         best = f"The out-of-fold loss is least at cycle {losses[:, 1].argmin()}."
-        return "Loss in bag {:.3f}, out of fold {:.3f}. {}".format(*losses[cycle], best)
+        return f"Loss in bag {losses[cycle, 0]:.3f}, out of fold {losses[cycle, 1]:.3f}. {best}"
 
     question = "What do the curves go on to learn after the out-of-fold loss has stopped falling?"
     steps = [*range(7), *log_steps(8, _CYCLES, 9)]
