@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from factor_granule.classifiers.combined import FactorGranuleClassifier
 from factor_granule.classifiers.granule import GranuleClassifier
 from factor_granule.classifiers.index_matrix import IndexMatrix
+from factor_granule.classifiers.loading import load
 from factor_granule.classifiers.sweep import SweepClassifier
 from factor_granule.granule.error_sequences import error_sequence
 from factor_granule.table.loans import make_loans
@@ -21,6 +22,7 @@ __all__ = [
     "SweepClassifier",
     "error_sequence",
     "explore",
+    "load",
     "make_loans",
 ]
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableEstimator', 'Pictured', 'TableClassifier']
 
-# %% ../../nbs/classifiers/01_base.ipynb #d3e23810
+# %% ../../nbs/classifiers/01_base.ipynb #1c5eea62
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +17,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_html_repr
 
 from ..engine.threads import thread_count
+from ..export.query import write_query
+from ..export.saving import Contents, FilePath, write_model
 from ..table.columns import Schema
 from ..table.labels import match_classes, read_labels, read_weights
 from ..table.table import Table, read_table
@@ -162,6 +164,30 @@ class TableClassifier(ClassifierMixin, Pictured):
         shares = np.zeros(self.n_features_in_)
         shares[self.schema_.positions] = self._importances()
         return shares / (shares.sum() or 1.0)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as JSON, for `load`. If that fails, an earlier file stays as it was."""
+        self._check_fitted()
+        parameters = self.get_params(deep=False)
+        write_model(path, Contents(parameters, self.schema_, self.classes_, self.model_))
+
+    def to_sql(self, table: Any, dialect: str = "sqlite", keys: Any = ()) -> str:
+        """One `SELECT` that gives each row of a database table its `prediction`.
+
+        Unless the model is a sweep, a column such as `probability_paid` follows for each class.
+
+        Parameters
+        ----------
+        table : str or tuple of str
+            The name of a table or view, or `(schema, name)`. It needs the fitted columns, which
+            for an array are x0, x1 and so on.
+        dialect : {"sqlite", "duckdb", "postgresql"}
+            The database that will run the query.
+        keys : str or list of str, optional
+            Columns of the table to put first in the result, such as an id.
+        """
+        self._check_fitted()
+        return write_query(self.schema_, self.classes_, self.model_, table, dialect, keys)
 
     def _adopt(self, schema: Schema, classes: NDArray[Any], model: Any) -> Self:
         self.schema_, self.classes_, self.model_ = schema, classes, model

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['deal_folds', 'compare', 'main']
 
-# %% ../../nbs/classifiers/09_main_job.ipynb #3466bfc2
+# %% ../../nbs/classifiers/09_main_job.ipynb #3bb623ea
 import argparse
 import io
 import sys
 import time
 from collections.abc import Sequence
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -93,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
     add("--sheet", help="the sheet of a workbook (default: the largest)")
     add("--encoding", help="the encoding of a text file (default: detected)")
+    add("--save", metavar="FILE", help="fit the combined model to all rows, and save it as JSON")
     return parser
 
 # %% ../../nbs/classifiers/09_main_job.ipynb #16ecdda0
@@ -120,7 +122,19 @@ def _class_codes(y: pd.Series) -> Codes:
     raise ValueError(f"The target, {y.name!r}, {problem}; choose another column with --target.")
 
 
+def _check_output(path: str | None, table: str | None) -> None:
+    """Refuse, before any work, a path that cannot be written or that would destroy the table."""
+    if path is None:
+        return
+    target = Path(path).expanduser()
+    if target.is_dir() or not target.parent.is_dir():
+        raise ValueError(f"Cannot write {path}; name a file in a folder that exists.")
+    if table and target.exists() and Path(table).exists() and target.samefile(table):
+        raise ValueError(f"{path} is the table itself; name another file to write.")
+
+# %% ../../nbs/classifiers/09_main_job.ipynb #22be1450
 def _run(options: argparse.Namespace) -> None:
+    _check_output(options.save, options.file)
     if options.folds < 2:
         raise ValueError(f"--folds must be at least 2, not {options.folds}.")
     source, X, y, kinds = _load(options)
@@ -129,6 +143,9 @@ def _run(options: argparse.Namespace) -> None:
     results = compare(X, codes, options.folds, kinds)
     print(f"\n{min(options.folds, len(y))}-fold cross-validation")
     print(results.to_string(formatters=["{:.4f}".format, "{:.2f}".format]))
+    if options.save is not None:
+        FactorGranuleClassifier(kinds=kinds).fit(X, y).save(options.save)
+        print(f"\nSaved FactorGranuleClassifier, fitted to all rows, in {options.save}")
 
 # %% ../../nbs/classifiers/09_main_job.ipynb #0af61127
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -138,7 +155,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _run(options)
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         option = '--kind "{name}={kind}"'
         message = error.sentence(option) if isinstance(error, KindError) else error
         print(f"error: {message}", file=sys.stderr)
