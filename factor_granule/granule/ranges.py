@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['MOST_INTERVALS', 'Settings', 'join_extremes', 'find_extremes', 'may_be_fixed', 'is_fixed', 'draw_grid', 'fit_grid']
 
-# %% ../../nbs/granule/05_ranges.ipynb #f9128589
+# %% ../../nbs/granule/05_ranges.ipynb #1b4286a7
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -124,7 +125,7 @@ def is_fixed(schema: Schema, settings: Settings) -> bool:
 
 # %% ../../nbs/granule/05_ranges.ipynb #6acd0087
 def _group(
-    features: tuple[Column, ...], variants: list[Variants], stated: dict[int, Any], least: float
+    features: tuple[Column, ...], variants: Iterable[Variants], stated: dict[int, Any], least: float
 ) -> tuple[dict[int, Any], dict[int, Any]]:
     """The cuts of the quantities and the groups of the levels, by feature."""
     cuts, groups = {}, {}
@@ -140,7 +141,7 @@ def _group(
 
 # %% ../../nbs/granule/05_ranges.ipynb #98e936fc
 def draw_grid(
-    schema: Schema, extremes: Matrix, variants: list[Variants] | None, settings: Settings
+    schema: Schema, extremes: Matrix, variants: Iterable[Variants] | None, settings: Settings
 ) -> Grid:
     """The grid for a table with these summaries. If `n` is yet to be chosen, it is 1."""
     features, stated = schema.features, _stated_ranges(schema, settings.ranges)

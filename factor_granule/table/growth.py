@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['open_column', 'is_open', 'with_features', 'add_levels', 'grow_schema', 'read_chunk', 'join_classes']
 
-# %% ../../nbs/table/09_growth.ipynb #c402e509
+# %% ../../nbs/table/09_growth.ipynb #1a4d29d8
 from collections.abc import Container
 from dataclasses import replace
 from typing import Any
@@ -21,11 +21,11 @@ from factor_granule.table.columns import (
     locate_features,
     read_cell,
 )
-from .frames import Frame, as_frame, check_limit
+from .frames import Frame, check_limit
 from .kinds import choose_kind
 from .labels import match_classes
 from .table import read_table
-from .training import Training, read_training
+from .training import Training, read_rows, read_training
 from .values import as_level
 
 # %% ../../nbs/table/09_growth.ipynb #328c0093
@@ -89,13 +89,9 @@ def read_chunk(
     if schema is None:
         first = read_training(X, y, sample_weight, kinds, False, n_jobs)
         return _open_blanks(first, range(len(first.schema.features)))
-    frame = as_frame(X)
-    # Read as a table of row numbers, the chunk gives its labels, weights and the rows that count.
-    rows = read_training(np.arange(len(frame.data))[:, None], y, sample_weight, whole=False)
-    if rows.table.rows < len(frame.data):
-        frame = frame.take(rows.table.stored(0))
+    frame, classes, codes, weights = read_rows(X, y, sample_weight)
     grown = grow_schema(schema, frame, kinds, owner)
-    chunk = replace(rows, schema=grown, table=read_table(frame.data, grown, n_jobs, owner))
+    chunk = Training(grown, read_table(frame.data, grown, n_jobs, owner), classes, codes, weights)
     return _open_blanks(chunk, {at for at, it in enumerate(schema.features) if is_open(it)})
 
 # %% ../../nbs/table/09_growth.ipynb #bea27e3e
