@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableEstimator', 'Pictured', 'TableClassifier']
 
-# %% ../../nbs/classifiers/01_base.ipynb #1c5eea62
+# %% ../../nbs/classifiers/01_base.ipynb #741f21c2
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from sklearn.utils import estimator_html_repr
 from ..engine.threads import thread_count
 from ..export.query import write_query
 from ..export.saving import Contents, FilePath, write_model
+from ..scale.dispatch import for_workers, is_dask
 from ..table.columns import Schema
 from ..table.labels import match_classes, read_labels, read_weights
 from ..table.table import Table, read_table
@@ -28,6 +29,8 @@ from ..views.portraits import Portrait, as_one_row, choose_charts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from factor_granule.scale.spread import Spread
 
 # %% ../../nbs/classifiers/01_base.ipynb #177b2941
 class TableEstimator(BaseEstimator):
@@ -139,17 +142,28 @@ class TableClassifier(ClassifierMixin, Pictured):
         ----------
         X : table
             A frame or an array of numbers, text, categories and dates, with or without gaps.
+            A Dask frame or array is learnt from partition by partition.
         y : array
             The class of each row.
         sample_weight : array, optional
             How much each row counts. A row of weight 0 is as if it were absent.
         """
         threads = thread_count(self.n_jobs)
+        if is_dask(X):
+            from factor_granule.scale.screening import spread_out
+
+            with spread_out(X, y, sample_weight, self.kinds) as unscreened:
+                spread = self._screen(unscreened)
+                return self._adopt(spread.schema, spread.classes, self._learn_spread(spread))
         training = read_training(X, y, sample_weight, self.kinds, n_jobs=threads)
         return self._adopt(training.schema, training.classes, self._learn(training))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of rows whose class is predicted. Labels are read as in `fit`."""
+        if is_dask(X):
+            from factor_granule.scale.predicting import mean_score
+
+            return mean_score(for_workers(self).score, X, y, sample_weight)
         predicted = self.predict(X)  # type: ignore[attr-defined]
         named, guesses = read_labels(predicted, len(predicted))
         found, truths = read_labels(y, len(guesses))
@@ -195,4 +209,13 @@ class TableClassifier(ClassifierMixin, Pictured):
 
     def _learn(self, training: Training) -> Any:
         """The plain data of a model fitted to `training`."""
+        raise NotImplementedError
+
+    def _screen(self, spread: "Spread") -> "Spread":
+        from factor_granule.scale.screening import screen
+
+        return screen(spread)
+
+    def _learn_spread(self, spread: "Spread") -> Any:
+        """The same as `_learn`, for rows that stay in Dask's partitions."""
         raise NotImplementedError

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['FactorGranuleClassifier']
 
-# %% ../../nbs/classifiers/04_combined.ipynb #4f6eae7f
-from typing import Any
+# %% ../../nbs/classifiers/04_combined.ipynb #e9b2cdea
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,12 @@ from ..combined.fitting import fit_combined
 from ..combined.scorecard import scorecard
 from ..combined.terms import AdditiveModel, decide, probabilities
 from ..engine.kernels import Matrix, Vector
+from ..scale.dispatch import by_partition
 from ..table.training import Training
 from ..views.combined_portrait import CombinedPortrait
+
+if TYPE_CHECKING:
+    from factor_granule.scale.spread import Spread
 
 # %% ../../nbs/classifiers/04_combined.ipynb #415e8326
 class FactorGranuleClassifier(TableClassifier):
@@ -105,22 +109,26 @@ class FactorGranuleClassifier(TableClassifier):
         names, columns = source_names(self.model_, self.schema_.features), self.schema_.features
         return {name: formula(it, columns) for it, name in names.items() if isinstance(it, Factor)}
 
+    @by_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The log-odds of the second class, or with more classes a score for each."""
         table = self._read(X)
         totals = decide(self.model_, table, self.n_jobs)
         return totals[:, 0] if totals.shape[1] == 1 else totals
 
+    @by_partition
     def predict_proba(self, X: Any) -> Matrix:
         """Each row's probability of each class in `classes_`."""
         table = self._read(X)
         return probabilities(self.model_, table, self.n_jobs)
 
+    @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's most probable class."""
         codes = self.predict_proba(X).argmax(axis=1)
         return self.classes_.take(codes)
 
+    @by_partition
     def explain(self, X: Any) -> pd.DataFrame:
         """Each term's score for each row. With `intercept_` they add up to `decision_function`."""
         table = self._read(X)
@@ -151,6 +159,11 @@ class FactorGranuleClassifier(TableClassifier):
 
     def _learn(self, training: Training) -> AdditiveModel:
         return fit_combined(training, vars(self), self.n_jobs)
+
+    def _learn_spread(self, spread: "Spread") -> AdditiveModel:
+        from factor_granule.scale.combined import combine_spread
+
+        return combine_spread(spread, vars(self))
 
     def _importances(self) -> Vector:
         return feature_importances(self.model_, len(self.schema_.features))

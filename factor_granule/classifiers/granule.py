@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GranuleClassifier']
 
-# %% ../../nbs/classifiers/03_granule.ipynb #586f3751
+# %% ../../nbs/classifiers/03_granule.ipynb #dc17f311
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -25,6 +25,7 @@ from factor_granule.granule.streams import (
     merge_fits,
 )
 from ..granule.voting import GranuleModel, classify, estimates, importances
+from ..scale.dispatch import by_partition, is_dask
 from ..table.columns import Schema
 from ..table.growth import read_chunk
 from ..table.training import Training
@@ -33,6 +34,9 @@ from ..views.portraits import find_part
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+if TYPE_CHECKING:
+    from factor_granule.scale.spread import Spread
 
 # %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
 class GranuleClassifier(TableClassifier):
@@ -103,21 +107,24 @@ class GranuleClassifier(TableClassifier):
         On a fixed grid the table may be one part of many, to be merged later. So no column is
         dropped, and one class is enough.
         """
-        if may_be_fixed(settings := self._settings()):
+        if may_be_fixed(settings := self._settings()) and not is_dask(X):
             part = self._read_chunk(X, y, sample_weight, None)
             if is_fixed(part.schema, settings):
                 return self._adopt(part.schema, part.classes, self._learn(part))
         return super().fit(X, y, sample_weight)
 
+    @by_partition
     def predict_proba(self, X: Any) -> Matrix:
         """Each row's probability of each class in `classes_`: formula (1), scaled to sum to 1."""
         return estimates(self._read(X), self.model_, self.n_jobs)
 
+    @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's most probable class: formula (2)."""
         codes = classify(self._read(X), self.model_, self.n_jobs)
         return self.classes_.take(codes)
 
+    @by_partition
     def explain(self, X: Any) -> pd.DataFrame:
         """For each row: each feature's granule with its counts and frequencies, and the result."""
         return explain_rows(self._read(X), self.classes_, self.model_, self.n_jobs)
@@ -182,6 +189,20 @@ class GranuleClassifier(TableClassifier):
 
     def _learn(self, training: Training) -> GranuleModel:
         return fit_model(training, self._settings(), self.n_jobs)
+
+    def _screen(self, spread: "Spread") -> "Spread":
+        from factor_granule.scale.screening import leave_open
+
+        if may_be_fixed(settings := self._settings()):
+            part = leave_open(spread)
+            if is_fixed(part.schema, settings):
+                return part
+        return super()._screen(spread)
+
+    def _learn_spread(self, spread: "Spread") -> GranuleModel:
+        from factor_granule.scale.granules import fit_granules
+
+        return fit_granules(spread, self._settings())
 
     def _importances(self) -> Vector:
         return importances(self.model_)

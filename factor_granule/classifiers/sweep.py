@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['SweepClassifier']
 
-# %% ../../nbs/classifiers/02_sweep.ipynb #71469812
+# %% ../../nbs/classifiers/02_sweep.ipynb #9fc46096
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,16 @@ from numpy.typing import NDArray
 from .base import TableClassifier
 from ..engine.kernels import Matrix, Vector
 from ..engine.threads import Result, in_threads, spans
+from ..scale.dispatch import by_partition
 from ..sweep.explaining import Criterion, explain_block, read_criteria
 from ..sweep.fitting import fit_sweep
 from ..sweep.merging import SweepModel, class_scores, walk, winning_classes
 from ..table.table import BLOCK_CELLS, Table
 from ..table.training import Training
 from ..views.sweep_portrait import SweepPortrait
+
+if TYPE_CHECKING:
+    from factor_granule.scale.spread import Spread
 
 # %% ../../nbs/classifiers/02_sweep.ipynb #7a20d207
 _CHOICES = {
@@ -67,6 +71,7 @@ class SweepClassifier(TableClassifier):
     ) -> None:
         self.metric, self.multiclass, self.kinds, self.n_jobs = metric, multiclass, kinds, n_jobs
 
+    @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row of `X`."""
 
@@ -76,6 +81,7 @@ class SweepClassifier(TableClassifier):
 
         return np.concatenate(self._map(winners, self._read(X)))
 
+    @by_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The signed distance of each row at the stage that decides it.
 
@@ -91,6 +97,7 @@ class SweepClassifier(TableClassifier):
 
         return np.concatenate(self._map(scores, self._read(X)))
 
+    @by_partition
     def explain(self, X: Any) -> pd.DataFrame:
         """What decided each row of `X`.
 
@@ -112,11 +119,20 @@ class SweepClassifier(TableClassifier):
         self._check_fitted()
         return read_criteria(self.model_, self.schema_, self.classes_)
 
-    def _learn(self, training: Training) -> SweepModel:
+    def _options(self) -> tuple[str, bool]:
+        """The metric, and whether pairs of classes vote."""
         for name, choices in _CHOICES.items():
             if (given := getattr(self, name)) not in choices:
                 raise ValueError(f"{name} must be one of {choices}, not {given!r}.")
-        return fit_sweep(training, self.metric, self.multiclass == "pairwise", self.n_jobs)
+        return self.metric, self.multiclass == "pairwise"
+
+    def _learn(self, training: Training) -> SweepModel:
+        return fit_sweep(training, *self._options(), self.n_jobs)
+
+    def _learn_spread(self, spread: "Spread") -> SweepModel:
+        from factor_granule.scale.sweep import sweep_spread
+
+        return sweep_spread(spread, *self._options())
 
     def _importances(self) -> Vector:
         return self.model_.importances

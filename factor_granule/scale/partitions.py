@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['scratch_folder', 'Partitions']
 
-# %% ../../nbs/scale/01_partitions.ipynb #950ec0e4
+# %% ../../nbs/scale/01_partitions.ipynb #24a249b4
 import operator
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -66,14 +66,14 @@ class Partitions:
         """The same pieces, which every later task first passes through `dress`."""
         return replace(self, dress=_then(self.dress, dress))
 
-    def map(self, work: Callable[..., Any], *others: Sequence[Any]) -> "Partitions":
+    def map(self, work: Callable[..., Any], *others: Iterable[Any]) -> "Partitions":
         """Recipes for `work` on each piece and on its item in each of `others`."""
         # As a task of its own, `work` and the model in it travel once to each worker.
         shared = dask.delayed(_then(self.dress, work), pure=False)
         each = zip(self.pieces, *others, strict=True)
         return Partitions([_call(shared, *arguments) for arguments in each], self.folder)
 
-    def ask(self, work: Callable[..., Any], *others: Sequence[Any]) -> list[Any]:
+    def ask(self, work: Callable[..., Any], *others: Iterable[Any]) -> list[Any]:
         """The results of `map`."""
         return list(dask.compute(*self.map(work, *others).pieces))
 
@@ -85,7 +85,7 @@ class Partitions:
             results = [_call(join, results[at : at + _FAN_IN]) for at in runs]
         return results[0].compute()
 
-    def keep(self, work: Callable[..., Any], *others: Sequence[Any]) -> "Partitions":
+    def keep(self, work: Callable[..., Any], *others: Iterable[Any]) -> "Partitions":
         """The results of `map`, worked out once and kept for many passes."""
         made = self.map(work, *others)
         if self.folder is None:

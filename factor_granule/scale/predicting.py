@@ -49,7 +49,8 @@ def map_rows(method: Callable[[Any], Any], X: Any) -> Any:
         result = method(piece) if len(piece) else empty
         if not isinstance(result, pd.DataFrame):
             return result
-        return result.set_axis(getattr(piece, "index", result.index + int(start)))
+        is_frame = isinstance(piece, pd.DataFrame)
+        return result.set_axis(piece.index if is_frame else result.index + int(start))
 
     # The rows of an array are numbered throughout, if the sizes of its chunks are known.
     sizes = X.chunks[0] if isinstance(X, da.Array) else [0] * len(parts.pieces)

@@ -38,7 +38,7 @@ def join_rows(pieces: list[Rows]) -> Rows:
     return blocks, codes, weights
 
 
-def pick_rows(training: Training, rows: Indices) -> Rows:
+def pick_rows(training: Training, rows: Indices | slice) -> Rows:
     """Some rows of a training set, as a block."""
     return training.table.block(rows), training.codes[rows], training.weights[rows]
 

@@ -1,0 +1,143 @@
+"""Fit a Parquet table that is three times the size of the workers' total memory limit.
+
+    python benchmarks/out_of_core.py [--limit MB] [--compare] [--folder PATH]
+
+The table is synthetic and sorted by class. The folder needs room for about four copies of it.
+With --compare, each model is also fitted in memory, which takes about twice the table's size.
+The figures go to benchmarks/results/out_of_core.json. It runs on Linux.
+"""
+
+import argparse
+import json
+import logging
+import os
+import resource
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from distributed import Client, LocalCluster
+from sklearn.base import clone
+from sklearn.metrics import log_loss
+
+from factor_granule import FactorGranuleClassifier, GranuleClassifier, SweepClassifier
+
+WORKERS, TIMES, COLUMNS, PARTITION_ROWS = 2, 3, 20, 100_000
+MODELS = {
+    "granules, n=32": GranuleClassifier(n=32),
+    "granules, n=auto": GranuleClassifier(),
+    "combined": FactorGranuleClassifier(),
+    "sweep": SweepClassifier(),
+}
+# Python and its libraries take about half of so small a limit, so data must go to disk early.
+SPILL_AT = {"target": 0.1, "spill": 0.7, "pause": 0.9}
+
+
+def make_rows(rows: int, seed: int) -> pd.DataFrame:
+    """Normal columns, and a noisy class that depends on a slope, a wave and a product."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, COLUMNS))
+    score = X[:, :6].sum(axis=1) + np.sin(2 * X[:, 6]) + X[:, 7] * X[:, 8]
+    return pd.DataFrame(X).add_prefix("x").assign(target=score + rng.logistic(size=rows) > 0)
+
+
+def write_table(folder: Path, size: int) -> int:
+    """Write at least `size` bytes of features, one class to a file, and return the rows."""
+    batches = -(-size // (2 * PARTITION_ROWS * COLUMNS * 8))
+    folder.mkdir()
+    for batch in range(batches):
+        for label, rows in make_rows(2 * PARTITION_ROWS, batch + 1).groupby("target"):
+            path = folder / f"{label}-{batch:05}.parquet"
+            rows.to_parquet(path, index=False, compression=None, use_dictionary=False)
+    return 2 * PARTITION_ROWS * batches
+
+
+def split(table: Any) -> tuple[Any, Any]:
+    return table.drop(columns="target"), table["target"]
+
+
+def peak_megabytes() -> int:
+    """The most memory that this process has held so far."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // 10**6
+
+
+def measure(estimator: Any, table: Any) -> dict[str, float]:
+    """The seconds that a fit takes, and its quality on new rows."""
+    start = time.perf_counter()
+    model = clone(estimator).fit(*split(table))
+    found = {"seconds": round(time.perf_counter() - start, 1)}
+    X, y = split(make_rows(200_000, seed=0))
+    found["error"] = round(1 - model.score(X, y), 6)
+    if hasattr(model, "predict_proba"):
+        found["log_loss"] = round(log_loss(y, model.predict_proba(X)), 6)
+    return found
+
+
+def on_cluster(estimator: Any, folder: Path, limit: int) -> dict[str, float]:
+    """`measure` on fresh workers, with their peak memory and the number that were lost."""
+    settings = {f"distributed.worker.memory.{name}": it for name, it in SPILL_AT.items()}
+    with (
+        dask.config.set(settings),
+        LocalCluster(
+            n_workers=WORKERS,
+            threads_per_worker=1,
+            memory_limit=limit,
+            host="127.0.0.1",
+            dashboard_address=None,
+            local_directory=folder.parent,
+            silence_logs=logging.ERROR,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        workers = set(client.nthreads())
+        found = measure(estimator, dd.read_parquet(folder))
+        return found | {
+            "worker_peak_mb": max(client.run(peak_megabytes).values()),
+            "workers_lost": len(workers - set(client.nthreads())),
+            "client_peak_mb": peak_megabytes(),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--limit", type=int, default=600, help="megabytes for each worker")
+    parser.add_argument("--compare", action="store_true", help="also fit in memory")
+    parser.add_argument("--folder", help="where the temporary files go")
+    options = parser.parse_args()
+    limit = options.limit * 10**6
+
+    # Compiling takes time and memory, so it is done once here, where the workers will find it.
+    for estimator in MODELS.values():
+        clone(estimator).fit(*split(dd.from_pandas(make_rows(60_000, seed=0), npartitions=2)))
+    with TemporaryDirectory(dir=options.folder) as scratch:
+        folder = Path(scratch) / "table"
+        results: dict[str, Any] = {
+            "rows": write_table(folder, TIMES * WORKERS * limit),
+            "columns": COLUMNS,
+            "parquet_mb": sum(path.stat().st_size for path in folder.iterdir()) // 10**6,
+            "workers": WORKERS,
+            "limit_mb_each": options.limit,
+            "spill_at": SPILL_AT,
+            "cores": os.cpu_count(),
+            "dask": dask.__version__,
+            "models": {},
+        }
+        for name, estimator in MODELS.items():
+            results["models"][name] = {"cluster": on_cluster(estimator, folder, limit)}
+            print(name, results["models"][name], flush=True)
+        if options.compare:
+            table = pd.read_parquet(folder)
+            for name, estimator in MODELS.items():
+                results["models"][name]["in_memory"] = measure(estimator, table)
+                print(name, results["models"][name], flush=True)
+    path = Path(__file__).parent / "results" / "out_of_core.json"
+    path.write_text(json.dumps(results, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
