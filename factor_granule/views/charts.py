@@ -35,7 +35,8 @@ class Chart:
 class Bars(Chart):
     """One bar for each label, from its start to its end, with a text beside it.
 
-    A bar is coloured by its direction, unless it is `plain`. The scale covers `reach` each way.
+    A bar is coloured by its direction, unless it is `plain`. A rule marks the `origin`, and the
+    scale covers at least `reach` on either side of it.
     """
 
     labels: Sequence[str]
@@ -45,6 +46,7 @@ class Bars(Chart):
     spread: Any = 0.0
     plain: Any = False
     reach: float = 0.0
+    origin: float = 0.0
 
     @property
     def tones(self) -> Indices:
@@ -54,12 +56,14 @@ class Bars(Chart):
     @property
     def limits(self) -> tuple[float, float]:
         """The ends of the scale."""
-        return _limits([self.starts, self.ends - self.spread, self.ends + self.spread], self.reach)
+        shown = [self.starts, self.ends - self.spread, self.ends + self.spread]
+        return _limits(shown, self.reach, self.origin)
 
 
-def _limits(values: Sequence[Any], reach: float) -> tuple[float, float]:
-    low, high = np.nanmin(values, initial=-reach), np.nanmax(values, initial=reach)
-    return float(low), float(high if high > low else 1)
+def _limits(values: Sequence[Any], reach: float, origin: float = 0.0) -> tuple[float, float]:
+    covered = np.append(values, [origin - reach, origin + reach])
+    low, high = float(np.nanmin(covered)), float(np.nanmax(covered))
+    return low, high if high > low else low + 1
 
 # %% ../../nbs/views/04_charts.ipynb #6dd4183b
 Ticks: TypeAlias = list[tuple[float, str]]
@@ -141,15 +145,15 @@ def value_ticks(column: Column, low: float, high: float) -> Ticks:
     return [(at, text.replace("T", " ")) for at, text in zip(places, texts.tolist(), strict=True)]
 
 # %% ../../nbs/views/04_charts.ipynb #ca454fc9
-def thinned(ticks: Ticks, most: int) -> Ticks:
-    """At most `most` of the ticks, with long texts cut short."""
+def thinned(ticks: Ticks, most: int, letters: int = 20) -> Ticks:
+    """At most `most` of the ticks, with texts cut down to so many `letters`."""
     kept = ticks[:: -(-len(ticks) // most) or 1]
-    return [(at, text if len(text) <= 20 else text[:19] + "…") for at, text in kept]
+    return [(at, text if len(text) <= letters else text[: letters - 1] + "…") for at, text in kept]
 
 
-def named_side(name: str, labels: Sequence[Any], most: int) -> Side:
+def named_side(name: str, labels: Sequence[Any], most: int, letters: int = 20) -> Side:
     """The side of a heat map whose cells have names."""
-    return Side(name, thinned([(at + 0.5, str(it)) for at, it in enumerate(labels)], most))
+    return Side(name, thinned([(at + 0.5, str(it)) for at, it in enumerate(labels)], most, letters))
 
 
 def largest(sizes: Vector, most: int) -> Indices:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Shown', 'CombinedPortrait']
 
-# %% ../../nbs/views/07_combined_portrait.ipynb #f2bb0728
+# %% ../../nbs/views/07_combined_portrait.ipynb #c3ee481b
 from functools import cached_property
 
 import numpy as np
@@ -37,7 +37,7 @@ from factor_granule.views.charts import (
     value_ticks,
     waterfall,
 )
-from .portraits import Portrait, Sheet, ranking, value_labels
+from .portraits import Portrait, Sheet, class_to_explain, ranking, value_labels
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #29ed272a
 Shown = dict[int, Contents]
@@ -171,8 +171,7 @@ def _sheet(portrait: Portrait, term: Term) -> Sheet:
 def _waterfall(portrait: Portrait, row: Table, code: int | None) -> Bars:
     model, labels, values = portrait.model, list(portrait.names), value_labels(row)
     shares = probabilities(model, row)[0]
-    winner = int(shares.argmax())
-    code = (winner if len(shares) > 2 else 1) if code is None else code
+    winner, code = shares.argmax(), class_to_explain(shares, code)
     note = f"The probability of {portrait.labels[code]} is {shares[code]:.1%}."
     head = Chart(f"Predicted: {portrait.labels[winner]}", note, _unit(portrait, code))
     for part, term in enumerate(model.terms):

@@ -30,10 +30,10 @@ def _draw_bars(ax: Axes, bars: Bars) -> None:
     ax.barh(places, bars.ends - bars.starts, 0.65, bars.starts, color=colours)
     if np.any(bars.spread):
         ax.hlines(places, bars.ends - bars.spread, bars.ends + bars.spread, color=INK, lw=1)
-    ax.axvline(0, color=GREY, lw=0.6)
+    ax.axvline(bars.origin, color=GREY, lw=0.6)
     for place, text in enumerate(bars.texts):
         ax.text(1.01, place, text, transform=ax.get_yaxis_transform(), size=8, va="center")
-    ax.set_yticks(places, [literal(label, 36) for label in bars.labels])
+    ax.set_yticks(places, [literal(label, 40) for label in bars.labels])
     ax.tick_params(axis="y", length=0)
     ax.locator_params(axis="x", nbins=4)
     ax.spines["left"].set_visible(False)
@@ -86,7 +86,7 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax, (6.4, 4))
     painters: dict[type, Any] = {Bars: _draw_bars, Curve: _draw_curve, Heat: _draw_heat}
     painters[type(chart)](ax, chart)
-    width = max(30, int(ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi * 12))
+    width = max(30, int(ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi * 13))
     note = [literal(it, width) for it in textwrap.wrap(chart.note, width, max_lines=5)]
     above: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
     ax.annotate("\n".join(note), (0, 1), (0, 4), size=8, color=GREY, **above)
@@ -98,7 +98,7 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
 def draw_overview(charts: Sequence[Chart]) -> Axes:
     """Draw some charts in a new figure, and return the `Axes` of the first."""
     columns, rows = min(2, len(charts)), -(-len(charts) // 2)
-    figure = plt.figure(figsize=(5.2 * columns, 3.4 * rows), layout="constrained")
-    panels = figure.subfigures(rows, columns, squeeze=False, wspace=0.04, hspace=0.04).flat
-    drawn = [draw(it, tidy(panel.subplots())) for it, panel in zip(charts, panels, strict=False)]
+    figure = plt.figure(figsize=(5.8 * columns, 3.6 * rows), layout="constrained")
+    grid = figure.add_gridspec(rows, columns, wspace=0.04, hspace=0.06)
+    drawn = [draw(chart, tidy(figure.add_subplot(grid[at]))) for at, chart in enumerate(charts)]
     return drawn[0]

@@ -31,14 +31,14 @@ def _bars(bars: Bars) -> list[Element]:
 
     cells, spreads = [], np.broadcast_to(bars.spread, len(bars.labels))
     for at, (start, end, spread) in enumerate(zip(bars.starts, bars.ends, spreads, strict=True)):
-        marks = [stretch("i.zero", 0, 0)]
+        marks = [stretch("i.zero", bars.origin, bars.origin)]
         marks += [stretch("i.bar", start, end, f"background:{TONES[bars.tones[at]]}")]
         marks += [stretch("i.whisker", end - spread, end + spread)] if spread else []
         cells += [tag("span", bars.labels[at]), tag("div", *marks), tag("span", bars.texts[at])]
     return [tag("div.bars", *cells, tag("small", bars.unit))]
 
 # %% ../../nbs/views/31_figures.ipynb #afe663e7
-_WIDTH, _TOP, _LETTER = 360, 6, 5.6
+_WIDTH, _TOP, _LETTER = 360, 6, 5.8
 
 
 def _longest(side: Side) -> float:
@@ -152,12 +152,12 @@ def figure(chart: Chart) -> Element:
     body = painters[type(chart)](chart)
     return tag("figure", tag("h3", chart.title), tag("p.note", chart.note), *body)
 
-# %% ../../nbs/views/31_figures.ipynb #14731747
+# %% ../../nbs/views/31_figures.ipynb #97fe6d45
 FIGURE_STYLE = f"""
 figure {{ margin: 0; min-width: 0; break-inside: avoid }}
 figure h3 {{ margin: 0; font-size: 1rem }}
 figure .note {{ margin: .1em 0 .6em; font-size: .8rem; color: {GREY} }}
-figure > svg {{ display: block; width: 100% }}
+figure > svg {{ display: block; width: 100%; max-width: 30rem; margin: auto; overflow: visible }}
 figure text {{ font-size: 10px; fill: {INK}; text-anchor: middle }}
 figure .end {{ text-anchor: end }}
 figure .name {{ fill: {GREY} }}

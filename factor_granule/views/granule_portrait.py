@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GranulePortrait']
 
-# %% ../../nbs/views/08_granule_portrait.ipynb #f01aed69
+# %% ../../nbs/views/08_granule_portrait.ipynb #93740013
 from functools import cached_property
 
 import numpy as np
@@ -15,16 +15,16 @@ from ..granule.explanation import granule_labels
 from ..granule.voting import GranuleModel, estimates, find_granules
 from ..table.table import Table
 from .charts import MOST_BARS, Bars, Chart, Heat, largest, named_side
-from .portraits import Portrait, Sheet, value_labels
+from .portraits import Portrait, Sheet, class_to_explain, value_labels
 
 # %% ../../nbs/views/08_granule_portrait.ipynb #afe663e7
-_MOST_GRANULES = 200
+_MOST_GRANULES, _MOST_LEVELS = 200, 20
 
 
-def _longest(portrait: Portrait, part: int) -> tuple[Indices, list[str], str]:
+def _longest(portrait: Portrait, part: int, most: int) -> tuple[Indices, list[str], str]:
     """A feature's longest granules in order, their labels, and a note if some are left out."""
     granules, own = portrait.model.granules, portrait.model.granules.of(part)
-    shown = own.start + np.sort(largest(granules.lengths[own], _MOST_GRANULES))
+    shown = own.start + np.sort(largest(granules.lengths[own], most))
     column, count = portrait.columns[part], own.stop - own.start
     labels = granule_labels(column, portrait.model.grid, part, granules.indices[shown])
     note = f"The {len(shown)} longest of {count:,} granules." if count > len(shown) else ""
@@ -32,25 +32,27 @@ def _longest(portrait: Portrait, part: int) -> tuple[Indices, list[str], str]:
 
 
 def _frequency_chart(portrait: Portrait, part: int, code: int | None) -> Chart:
-    (shown, labels, note), name = _longest(portrait, part), portrait.names[part]
+    most = _MOST_LEVELS if portrait.columns[part].kind == "levels" else _MOST_GRANULES
+    (shown, labels, note), name = _longest(portrait, part, most), portrait.names[part]
     granules, priors = portrait.model.granules, portrait.model.priors
     lengths = granules.lengths[shown]
     frequencies = granules.counts[shown] / lengths[:, None]
     code = 1 if code is None and len(priors) == 2 else code
-    if code is not None and len(shown) <= 20:
+    if code is not None and len(shown) <= _MOST_LEVELS:
         ends, unit = frequencies[:, code], f"frequency of {portrait.labels[code]}"
-        texts = [f"{it:.0%} of {length:,.6g}" for it, length in zip(ends, lengths, strict=True)]
-        return Bars(name, note, unit, labels, np.full(len(ends), priors[code]), ends, texts)
+        texts = [f"{it:.0%} of {length:,.8g}" for it, length in zip(ends, lengths, strict=True)]
+        starts = np.full(len(ends), priors[code])
+        return Bars(name, note, unit, labels, starts, ends, texts, reach=0.1, origin=priors[code])
     codes = range(len(priors)) if code is None else [code]
     down = named_side("class", [portrait.labels[it] for it in codes], 26)
     gaps = (frequencies - priors).T[list(codes)]
-    return Heat(name, note, "frequency − prior", down, named_side("", labels, 10), gaps)
+    return Heat(name, note, "frequency − prior", down, named_side("", labels, 20), gaps)
 
 # %% ../../nbs/views/08_granule_portrait.ipynb #a1fd67b1
 def _votes_chart(portrait: Portrait, row: Table, code: int | None) -> Bars:
     model, found = portrait.model, find_granules(row.block(), portrait.model)[0]
     shares = estimates(row, model)[0]
-    code = int(shares.argmax()) if code is None else code
+    code = class_to_explain(shares, code)
     voters = np.flatnonzero(np.append(model.voting, False)[found])
     frequencies, prior = model.granules.frequencies[found[voters], code], model.priors[code]
     shown, name = largest(abs(frequencies - prior), MOST_BARS), portrait.labels[code]
@@ -66,6 +68,7 @@ def _votes_chart(portrait: Portrait, row: Table, code: int | None) -> Bars:
         np.full(len(ends), prior),
         ends,
         [f"{it:.0%}" for it in ends],
+        origin=prior,
     )
 
 # %% ../../nbs/views/08_granule_portrait.ipynb #c2390954
@@ -100,9 +103,9 @@ class GranulePortrait(Portrait):
         return _frequency_chart(self, part, code)
 
     def sheet(self, part: int) -> Sheet:
-        shown, labels, note = _longest(self, part)
+        shown, labels, note = _longest(self, part, _MOST_GRANULES)
         counts = zip(labels, self.model.granules.counts[shown].tolist(), strict=True)
-        lines = [[label, *(f"{it:,.6g}" for it in own)] for label, own in counts]
+        lines = [[label, *(f"{it:,.8g}" for it in own)] for label, own in counts]
         return Sheet(["granule", *self.labels], lines, f"Rows of each class. {note}")
 
     def decision(self, row: Table, code: int | None = None) -> Chart:

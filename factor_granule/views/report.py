@@ -42,7 +42,11 @@ def _sections(portrait: Portrait) -> Iterator[Element]:
             bare += room <= 0
         note = f"The first {len(cards)} of {len(parts):,} are shown. " * (len(cards) < len(parts))
         note += f"To keep this file small, {bare} of these come without numbers." * (bare > 0)
-        yield _section(heading, tag("p.note", note), tag("div.cards", *cards))
+        yield _section(
+            heading,
+            tag("p.note", note),
+            tag("div.cards" if cards[2:] else "div.cards wide", *cards),
+        )
 
 
 def _section(heading: str, *content: Element) -> Element:
@@ -83,7 +87,7 @@ def _decisions(portrait: Portrait, rows: Table) -> Element:
     ]
     return _section("Decisions", tag("div.cards wide", *cards))
 
-# %% ../../nbs/views/32_report.ipynb #93ad0edd
+# %% ../../nbs/views/32_report.ipynb #b15ddfc4
 _STYLE = f"""
 * {{ box-sizing: border-box; print-color-adjust: exact }}
 body {{ max-width: 76rem; margin: auto; padding: 2rem clamp(.7rem, 3vw, 2rem); color: {INK};
@@ -107,8 +111,9 @@ footer {{ margin-top: 2rem }}
 .card > p:not(.note) {{ margin: .6em 0 0; font-size: .9rem }}
 details {{ margin-top: auto; padding-top: .4rem; font-size: .8rem }}
 .scroll {{ max-height: 22rem; overflow: auto }}
-table {{ width: 100%; border-collapse: collapse; white-space: nowrap }}
-td, th {{ padding: .15em .6em; border-bottom: 1px solid {PALE}; text-align: right }}
+table {{ width: 100%; border-collapse: collapse; overflow-wrap: normal }}
+td:first-child {{ min-width: 9em }}
+td, th {{ padding: .15em .45em; border-bottom: 1px solid {PALE}; text-align: right }}
 th {{ position: sticky; top: 0; background: #fff }}
 tr > :first-child, .words td, .words th {{ text-align: left }}
 .words {{ margin-bottom: 1rem }}

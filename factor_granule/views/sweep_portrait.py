@@ -45,7 +45,7 @@ def _direction_chart(portrait: "SweepPortrait", part: int) -> Chart:
         ends = directions[0, shown]
         texts = [signed(it, "+.3g") for it in ends]
         return Bars(title, note.strip(), "weight", labels, np.zeros(len(ends)), ends, texts)
-    sides = named_side("", labels, MOST_BARS), named_side("stage", range(len(scaled)), 10)
+    sides = named_side("", labels, MOST_BARS, 34), named_side("stage", range(len(scaled)), 10)
     return Heat(title, note.strip(), "weight ÷ the largest", *sides, scaled[:, shown].T)
 
 # %% ../../nbs/views/09_sweep_portrait.ipynb #87f17b40
@@ -57,7 +57,7 @@ def _projection_chart(portrait: "SweepPortrait", row: Table) -> Bars:
     point = np.append(numbers, np.ones(len(present) - numbers.size))
     direction = model.directions[_stages(model, reason["criterion"])][reason["stage"]]
     parts = direction.take(present) * point
-    low, high = (signed(reason[end], ".6g") for end in ("low", "high"))
+    low, high = (signed(reason[end], ",.4g") for end in ("low", "high"))
     rules = {
         "outside the mixed domain": f"The total is outside the mixed domain, {low} to {high}.",
         "constant verdict": "This stage gives every row the same verdict.",
@@ -65,7 +65,7 @@ def _projection_chart(portrait: "SweepPortrait", row: Table) -> Bars:
     rule = rules.get(reason["rule"], f"The wall is at {low}.")
     note = f"Stage {reason['stage']} of {portrait.names[reason['criterion']]}. {rule}"
     head = Chart(f"Predicted: {reason['prediction']}", note, "weight × value")
-    return waterfall(head, [portrait.coordinates[at] for at in present], parts, None, "+,.6g")
+    return waterfall(head, [portrait.coordinates[at] for at in present], parts, None, "+,.4g")
 
 # %% ../../nbs/views/09_sweep_portrait.ipynb #cdf36cbb
 class SweepPortrait(Portrait):
