@@ -85,3 +85,20 @@ def test_a_missing_file_gets_one_line(tmp_path):
     command = [sys.executable, "-m", "factor_granule", str(tmp_path / "nowhere.csv")]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1 and "nowhere.csv" in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_report_has_the_model_and_its_error(run, tmp_path):
+    table = "size,kind\n" + "".join(f"{it / 2},{'ab'[it > 19]}\n" for it in range(40))
+    status, output, _ = run(table, "--report", str(report := tmp_path / "report.html"))
+    page, error = report.read_text("utf-8"), errors(output)["FactorGranuleClassifier"]
+    assert status == 0 and "<h1>Predicting kind in table.csv</h1>" in page
+    assert f"<dd>{error:.1%}</dd><dt>Cross-validated error" in page and "<dd>40</dd>" in page
+
+    for options in (
+        ["--report", str(tmp_path / "table.csv")],
+        ["--report", str(tmp_path / "absent" / "report.html")],
+        ["--report", str(report), "--save", str(report)],
+    ):
+        status, output, problem = run(table, *options)
+        assert status == 1 and not output and problem.count("\n") == 1
+    assert (tmp_path / "table.csv").read_text() == table and report.read_text("utf-8") == page

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableEstimator', 'Pictured', 'TableClassifier']
 
-# %% ../../nbs/classifiers/01_base.ipynb #741f21c2
+# %% ../../nbs/classifiers/01_base.ipynb #ed2ebc29
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from sklearn.utils import estimator_html_repr
 
 from ..engine.threads import thread_count
 from ..export.query import write_query
-from ..export.saving import Contents, FilePath, write_model
+from ..export.saving import Contents, FilePath, write_atomically, write_model
 from ..scale.dispatch import for_workers, is_dask
 from ..table.columns import Schema
 from ..table.labels import match_classes, read_labels, read_weights
@@ -112,6 +112,34 @@ class Pictured(TableEstimator):
         table = None if row is None else self._read(as_one_row(row))
         charts = choose_charts(self._portrait(), term, table, label)
         return draw_overview(charts) if charts[1:] and ax is None else draw(charts[0], ax)
+
+    def report(
+        self, path: FilePath, *, title: str | None = None, facts: Any = None, rows: Any = None
+    ) -> None:
+        """Write the model as one HTML file that needs no other file and no network.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file. One that exists is replaced whole, or not at all.
+        title : str, optional
+            The heading of the page.
+        facts : dict, optional
+            More figures for the top of the page, such as `{"Held-out error": "19.2%"}`.
+        rows : table, optional
+            Up to 200 rows whose decisions are explained. Their values appear in the page.
+
+        Examples
+        --------
+        >>> model = FactorGranuleClassifier().fit(*make_loans(2000, random_state=0))
+        >>> model.report("loans.html", title="Synthetic loans")
+        """
+        from factor_granule.views.report import report_page
+
+        name, table = type(self).__name__, None if rows is None else self._read(as_one_row(rows))
+        settings = {"estimator": name} | self.get_params()
+        page = report_page(self._portrait(), str(title or name), settings, dict(facts or {}), table)
+        write_atomically(path, page)
 
     def _repr_html_(self) -> str | None:
         if get_config()["display"] != "diagram":

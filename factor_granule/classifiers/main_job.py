@@ -95,6 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--sheet", help="the sheet of a workbook (default: the largest)")
     add("--encoding", help="the encoding of a text file (default: detected)")
     add("--save", metavar="FILE", help="fit the combined model to all rows, and save it as JSON")
+    add("--report", metavar="FILE", help="fit the combined model to all rows, and show it as HTML")
     return parser
 
 # %% ../../nbs/classifiers/09_main_job.ipynb #16ecdda0
@@ -122,19 +123,34 @@ def _class_codes(y: pd.Series) -> Codes:
     raise ValueError(f"The target, {y.name!r}, {problem}; choose another column with --target.")
 
 
-def _check_output(path: str | None, table: str | None) -> None:
+def _check_output(path: str, table: str | None) -> None:
     """Refuse, before any work, a path that cannot be written or that would destroy the table."""
-    if path is None:
-        return
     target = Path(path).expanduser()
     if target.is_dir() or not target.parent.is_dir():
         raise ValueError(f"Cannot write {path}; name a file in a folder that exists.")
     if table and target.exists() and Path(table).exists() and target.samefile(table):
         raise ValueError(f"{path} is the table itself; name another file to write.")
 
+# %% ../../nbs/classifiers/09_main_job.ipynb #3c9e05af
+def _write(options: argparse.Namespace, model: Any, title: str, errors: pd.Series) -> None:
+    """Write the files that were asked for, of a `model` fitted to all rows."""
+    name = type(model).__name__
+    if options.save is not None:
+        model.save(options.save)
+        print(f"\nSaved {name}, fitted to all rows, in {options.save}")
+    if options.report is not None:
+        shown = {"Cross-validated error": name, "Error of the majority class": _BASELINE}
+        facts = {fact: f"{errors[row]:.1%}" for fact, row in shown.items()}
+        model.report(options.report, title=title, facts=facts)
+        print(f"\nWrote a report on {name}, fitted to all rows, in {options.report}")
+
 # %% ../../nbs/classifiers/09_main_job.ipynb #22be1450
 def _run(options: argparse.Namespace) -> None:
-    _check_output(options.save, options.file)
+    outputs = [path for path in (options.save, options.report) if path is not None]
+    for path in outputs:
+        _check_output(path, options.file)
+    if len({Path(path).expanduser().resolve() for path in outputs}) < len(outputs):
+        raise ValueError("--save and --report name the same file; give each its own.")
     if options.folds < 2:
         raise ValueError(f"--folds must be at least 2, not {options.folds}.")
     source, X, y, kinds = _load(options)
@@ -143,9 +159,10 @@ def _run(options: argparse.Namespace) -> None:
     results = compare(X, codes, options.folds, kinds)
     print(f"\n{min(options.folds, len(y))}-fold cross-validation")
     print(results.to_string(formatters=["{:.4f}".format, "{:.2f}".format]))
-    if options.save is not None:
-        FactorGranuleClassifier(kinds=kinds).fit(X, y).save(options.save)
-        print(f"\nSaved FactorGranuleClassifier, fitted to all rows, in {options.save}")
+    if outputs:
+        target = y.name if isinstance(y.name, str) else f"column {y.name}"
+        model = FactorGranuleClassifier(kinds=kinds).fit(X, y)
+        _write(options, model, f"Predicting {target} in {Path(source).name}", results["error"])
 
 # %% ../../nbs/classifiers/09_main_job.ipynb #0af61127
 def main(arguments: Sequence[str] | None = None) -> int:

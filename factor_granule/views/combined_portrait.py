@@ -58,7 +58,8 @@ def _bars(head: Chart, shown: Shown, scores: Vector, spread: Vector, rows: Vecto
     percents = ["<1%" if 0 < shares[it] < 0.01 else f"{shares[it]:.0%}" for it in at]
     texts = [f"{signed(scores[it])} {part:\u2007>4}" for it, part in zip(at, percents, strict=True)]
     ends = np.zeros(len(at)), scores[at]
-    return Bars(*head.words, labels, *ends, texts, spread[at], reach=_REACH)
+    unit = f"{head.unit}, and share of rows"
+    return Bars(head.title, head.note, unit, labels, *ends, texts, spread[at], reach=_REACH)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #b0e7376b
 def _edges(cuts: Vector) -> Vector:
@@ -87,7 +88,7 @@ def _curve(
         density = np.append(density, [0, term.rows[at] / 4])  # It is as wide as four bins.
         ticks.append((place.mean(), shown[at].label.removeprefix("special ")))
     scores, spread = (np.vstack([it, np.full(it.shape[1], np.nan)])[steps] for it in values)
-    across, density = Side("", ticks), density / density.max()
+    across, density = Side(head.title, ticks), density / density.max()
     return Curve(*head.words, across, edges, scores, spread, bins, density, lines, _REACH)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #3ff153d6
@@ -129,7 +130,7 @@ def _single_chart(portrait: Portrait, name: str, term: Term, code: int | None) -
             shown = dict(sorted(shown.items(), key=lambda item: -scores[item[0], 0]))
         return _bars(head, shown, scores[:, 0], spread[:, 0], term.rows)
     down = named_side("class", labels if code is None else [labels[code]], 26)
-    return Heat(*head.words, down, _side("", column, shown, 6), scores[list(shown)].T)
+    return Heat(*head.words, down, _side(name, column, shown, 6), scores[list(shown)].T)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #fa7b0351
 def _leading_class(term: Term) -> int:

@@ -56,7 +56,7 @@ def _votes_chart(portrait: Portrait, row: Table, code: int | None) -> Bars:
     voters = np.flatnonzero(np.append(model.voting, False)[found])
     frequencies, prior = model.granules.frequencies[found[voters], code], model.priors[code]
     shown, name = largest(abs(frequencies - prior), MOST_BARS), portrait.labels[code]
-    note = f"The probability of {name} is {shares[code]:.1%}."
+    note = f"The probability of {name} is {shares[code]:.1%}, and its prior is {prior:.1%}."
     if len(shown) < len(found):
         note += f" {len(voters):,} of {len(found):,} features vote; {len(shown)} are shown."
     labels, ends = value_labels(row), frequencies[shown]
