@@ -123,6 +123,9 @@ _WHOLE = re.compile(r"-?[0-9]+")
 def _level(cell: Cell) -> str:
     column, dialect, text, other = cell.column, cell.dialect, cell.text, int(cell.column.other)
     known = {level: int(at) for level, at in column.by_text.items()}
+    if column.held_as == "bool":  # Copied into a text column, a boolean is spelt in these ways.
+        spellings = ({"0": 0.0, "1": 1.0} | _TRUTHS).items()
+        known = {text: int(column.positions.get(it, other)) for text, it in spellings} | known
     if isinstance(dialect, PostgreSQL):  # Its text cannot hold this character.
         known = {level: at for level, at in known.items() if "\0" not in level}
     spelt = [(it, int(at)) for it, at in column.positions.items() if not isinstance(it, str)]

@@ -232,3 +232,16 @@ def test_refusals():
     ]:
         with pytest.raises(ValueError, match=complaint):
             refused.to_sql(*arguments)
+
+
+def test_boolean_levels_that_were_stored_as_text(database):
+    database.put(pd.DataFrame({"x": ["1", "0", "true", "False"]}))
+    query = one_class_each(pd.Categorical([False, True])).to_sql("rows", database.dialect)
+    assert database.run(query)["prediction"].tolist() == [1, 0, 1, 0]
+
+
+def test_a_table_in_a_schema(database):
+    database.put(pd.DataFrame({"x": [2, 1]}))
+    schema = "pg_temp" if database.dialect == "postgresql" else "temp"
+    query = one_class_each([1, 2]).to_sql((schema, "rows"), database.dialect)
+    assert database.run(query)["prediction"].tolist() == [1, 0]
