@@ -143,7 +143,8 @@ def _level(cell: Cell) -> str:
     return case([(f"{text} <> '' AND NOT ({is_nan})", by_text)], "NULL")
 
 # %% ../../nbs/export/05_cells.ipynb #9c79bad5
-_ISO = "[0-9]{4}-[0-9]{2}-[0-9]{2}([ t][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?)?"
+_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_TIME = "[ t][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?"
 _ZONE = " ?(z|utc|[-+][0-9]{2}(:?[0-9]{2}){0,2})"
 
 
@@ -164,10 +165,14 @@ def _date(cell: Cell) -> str:
         is_iso = f"{text} LIKE '____-__-__%' AND {whole} IS NOT NULL"
         readings = [(is_iso, f"{whole} * 1000000 + CAST({part} AS INTEGER)")]
     else:
-        readings = [
-            (cell.matches(pattern), _microseconds(dialect, f"CAST({text} AS {kind})"))
-            for pattern, kind in [(_ISO, "TIMESTAMP"), (_ISO + _ZONE, "TIMESTAMPTZ")]
-        ]
+        # Before a zone, DuckDB 1.4 needs the seconds.
+        padded = f"substr({text}, 1, 16) || ':00' || substr({text}, 17)"
+        zoned = case([(f"substr({text}, 17, 1) = ':'", text)], padded)
+        casts = {
+            f"{_DAY}({_TIME})?": f"CAST({text} AS TIMESTAMP)",
+            _DAY + _TIME + _ZONE: f"CAST({zoned} AS TIMESTAMPTZ)",
+        }
+        readings = [(cell.matches(it), _microseconds(dialect, cast)) for it, cast in casts.items()]
     branches = [(test, _seconds(dialect, microseconds)) for test, microseconds in readings]
     return cell.unless_missing(case(branches, cell.stop("dates, or text such as 2024-03-01")))
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -99,7 +100,9 @@ def test_reading_in_bulk_agrees_with_reading_one_cell(text):
 def test_no_kernel_reads_outside_an_array(tmp_path):
     # Its own cache, or numba would load machine code that was compiled without the checks.
     variables = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", "-x", __file__, "-k", "not outside"]
+    saving = Path(__file__).parents[1] / "shipping" / "test_saving.py"
+    damaged = f"{saving}::test_a_damaged_file_is_refused_or_stays_inside_its_arrays"
+    command = [sys.executable, "-m", "pytest", "-q", "-x", __file__, damaged, "-k", "not outside"]
     done = subprocess.run(
         command, env=os.environ | variables, capture_output=True, text=True, timeout=900
     )

@@ -31,9 +31,12 @@ class Database:
         self.connection.execute(f"CREATE TEMP TABLE {quoted(table)} ({columns})")
         rows = [[self.cell(it) for it in row] for row in X.astype(object).to_numpy()]
         if self.dialect == "postgresql":
-            with self.connection.cursor().copy(f"COPY {quoted(table)} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
+            # After a truncation in the same transaction, short rows do not fill earlier gaps.
+            with self.connection.transaction(), self.connection.cursor() as cursor:
+                cursor.execute(f"TRUNCATE {quoted(table)}")
+                with cursor.copy(f"COPY {quoted(table)} FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
         else:
             marks = ", ".join([f"({', '.join('?' * X.shape[1])})"] * len(rows))
             cells = [cell for row in rows for cell in row]
