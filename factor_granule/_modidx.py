@@ -133,8 +133,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                         'factor_granule/classifiers/main_job.py'),
                                                      'factor_granule.classifiers.main_job._kind': ( 'classifiers/main_job.html#_kind',
                                                                                                     'factor_granule/classifiers/main_job.py'),
-                                                     'factor_granule.classifiers.main_job._listed': ( 'classifiers/main_job.html#_listed',
-                                                                                                      'factor_granule/classifiers/main_job.py'),
                                                      'factor_granule.classifiers.main_job._load': ( 'classifiers/main_job.html#_load',
                                                                                                     'factor_granule/classifiers/main_job.py'),
                                                      'factor_granule.classifiers.main_job._parser': ( 'classifiers/main_job.html#_parser',

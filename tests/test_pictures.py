@@ -190,3 +190,9 @@ def test_a_summary_loads_no_matplotlib():
         "sys.exit('matplotlib' in sys.modules or 'ipywidgets' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_columns_of_an_array_are_named_by_number():
+    X, y = load_iris(return_X_y=True)
+    model = FactorGranuleClassifier(pairs=[(3, 4)]).fit(np.insert(X, 0, 1, axis=1), y)
+    assert [model.plot(it).get_title("left") for it in (3, (4, 3))] == ["x3", "x3 & x4"]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['deal_folds', 'compare', 'main']
 
-# %% ../../nbs/classifiers/09_main_job.ipynb #3bb623ea
+# %% ../../nbs/classifiers/09_main_job.ipynb #5d138a0d
 import argparse
 import io
 import sys
@@ -30,6 +30,7 @@ from ..table.files import read_file
 from ..table.kinds import KINDS
 from ..table.labels import read_labels
 from ..table.training import Training, read_training
+from ..views.portraits import listed
 
 # %% ../../nbs/classifiers/09_main_job.ipynb #dd7be83a
 def deal_folds(codes: Codes, folds: int) -> Indices:
@@ -59,20 +60,15 @@ def compare(X: pd.DataFrame, codes: Codes, folds: int = 5, kinds: Any = None) ->
         results.loc[name] += [wrong.sum() / len(codes), time.perf_counter() - started]
     return results
 
-# %% ../../nbs/classifiers/09_main_job.ipynb #a00abb6f
-def _listed(items: Sequence[Any], most: int = 8) -> str:
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(repr, items[:most])) + more
-
-
+# %% ../../nbs/classifiers/09_main_job.ipynb #2721750d
 def _describe(source: str, target: Any, training: Training) -> str:
-    columns, classes = training.schema.columns, training.classes.tolist()
+    columns, classes = training.schema.columns, [*map(repr, training.classes.tolist())]
     lines = [f"{source}: {training.table.rows:,} rows, {len(columns):,} feature columns"]
     for kind in dict.fromkeys(column.kind for column in columns):
         names = [column.name for column in columns if column.kind == kind]
-        lines.append(f"  {kind}: {_listed(names, 4)}")
+        lines.append(f"  {kind}: {listed([*map(repr, names)], 4)}")
     named = repr(target) if isinstance(target, str) else f"column {target} (there is no header)"
-    return "\n".join([*lines, f"Target {named}, {len(classes)} classes: {_listed(classes)}"])
+    return "\n".join([*lines, f"Target {named}, {len(classes)} classes: {listed(classes)}"])
 
 # %% ../../nbs/classifiers/09_main_job.ipynb #243d61eb
 def _kind(text: str) -> tuple[str, Any]:

@@ -106,15 +106,13 @@ class Portrait(ABC):
 # %% ../../nbs/views/06_portraits.ipynb #57e26932
 def find_part(portrait: Portrait, term: Any) -> int:
     """The position of the part that `term` names."""
-    names = portrait.names
-    spellings = [term]
-    if isinstance(term, (tuple, list)):
-        spellings = [" & ".join(map(str, it)) for it in (term, term[::-1])]
-    elif isinstance(term, Integral) and 0 <= int(term) < len(names):
-        return int(term)
-    for name in spellings:
-        if isinstance(name, str) and name in names:
+    names, given = portrait.names, term if isinstance(term, (tuple, list)) else [term]
+    sides = [f"x{it}" if isinstance(it, Integral) else str(it) for it in given]
+    for name in (" & ".join(sides), " & ".join(sides[::-1])):
+        if name in names and (not portrait.schema.named or not isinstance(term, Integral)):
             return names.index(name)
+    if isinstance(term, Integral) and 0 <= int(term) < len(names):
+        return int(term)
     known = listed([repr(name) for name in names], 12) or "nothing"
     raise ValueError(f"The model has no {portrait.part} {term!r}; it has {known}.")
 

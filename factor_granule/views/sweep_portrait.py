@@ -93,7 +93,7 @@ class SweepPortrait(Portrait):
         ]
 
     def facts(self) -> dict[str, str]:
-        counts = len(self.columns), len(self.names), len(self.model.directions)
+        counts = len(self.columns), len(self.model.links), len(self.model.directions)
         names = "Features", "Voting criteria" if self.model.pairwise else "Criteria", "Stages"
         return {name: f"{count:,}" for name, count in zip(names, counts, strict=True)}
 
