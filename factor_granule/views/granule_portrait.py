@@ -21,12 +21,14 @@ from .portraits import Portrait, Sheet, class_to_explain, value_labels
 _MOST_GRANULES, _MOST_LEVELS = 200, 20
 
 
-def _longest(portrait: Portrait, part: int, most: int) -> tuple[Indices, list[str], str]:
+def _longest(
+    portrait: Portrait, part: int, most: int, exact: bool = False
+) -> tuple[Indices, list[str], str]:
     """A feature's longest granules in order, their labels, and a note if some are left out."""
     granules, own = portrait.model.granules, portrait.model.granules.of(part)
     shown = own.start + np.sort(largest(granules.lengths[own], most))
     column, count = portrait.columns[part], own.stop - own.start
-    labels = granule_labels(column, portrait.model.grid, part, granules.indices[shown])
+    labels = granule_labels(column, portrait.model.grid, part, granules.indices[shown], exact)
     note = f"The {len(shown)} longest of {count:,} granules." if count > len(shown) else ""
     return shown, labels, note
 
@@ -103,7 +105,7 @@ class GranulePortrait(Portrait):
         return _frequency_chart(self, part, code)
 
     def sheet(self, part: int) -> Sheet:
-        shown, labels, note = _longest(self, part, _MOST_GRANULES)
+        shown, labels, note = _longest(self, part, _MOST_GRANULES, exact=True)
         counts = zip(labels, self.model.granules.counts[shown].tolist(), strict=True)
         lines = [[label, *(f"{it:,.8g}" for it in own)] for label, own in counts]
         return Sheet(["granule", *self.labels], lines, f"Rows of each class. {note}")
