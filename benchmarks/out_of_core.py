@@ -11,7 +11,6 @@ import argparse
 import json
 import logging
 import os
-import resource
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -63,7 +62,9 @@ def split(table: Any) -> tuple[Any, Any]:
 
 def peak_megabytes() -> int:
     """The most memory that this process has held so far."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // 10**6
+    # A worker's ru_maxrss would start from its parent's.
+    _, _, peak = Path("/proc/self/status").read_text().partition("VmHWM:")
+    return int(peak.split()[0]) * 1024 // 10**6
 
 
 def measure(estimator: Any, table: Any) -> dict[str, float]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['combine_spread']
 
-# %% ../../nbs/scale/09_combined.ipynb #887b8845
+# %% ../../nbs/scale/09_combined.ipynb #fad8f615
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -36,7 +36,9 @@ from factor_granule.combined.shards import (
 from factor_granule.combined.steering import (
     Steering,
     class_multipliers,
+    count_levels,
     feature_axis,
+    level_axis,
     read_steering,
 )
 from ..combined.terms import AdditiveModel
@@ -95,8 +97,15 @@ def _draw_sample(spread: Spread, legs: Partitions, seeds: Indices, counts: Indic
 
 # %% ../../nbs/scale/09_combined.ipynb #20c5f285
 def _feature_axes(spread: Spread, sample: Sample, steering: Steering) -> list[Axis]:
+    def count(at: int) -> Indices:
+        column = sample.columns[at]
+        return spread.parts.fold(lambda part: count_levels(column, part.table.column(at)), sum)
+
     return [
-        feature_axis(at, it, sample.block[:, at], steering) for at, it in enumerate(sample.columns)
+        level_axis(at, column, partial(count, at), steering)
+        if column.has_levels
+        else feature_axis(at, column, sample.block[:, at], steering)
+        for at, column in enumerate(sample.columns)
     ]
 
 # %% ../../nbs/scale/09_combined.ipynb #9a5165e5
