@@ -26,12 +26,12 @@ from sklearn.metrics import log_loss
 
 from factor_granule import FactorGranuleClassifier, GranuleClassifier, SweepClassifier
 
+RESULTS = Path(__file__).parent / "results" / "out_of_core.json"
 WORKERS, TIMES, COLUMNS, PARTITION_ROWS = 2, 3, 20, 100_000
 MODELS = {
-    "granules, n=32": GranuleClassifier(n=32),
-    "granules, n=auto": GranuleClassifier(),
     "combined": FactorGranuleClassifier(),
     "sweep": SweepClassifier(),
+    "granules": GranuleClassifier(),
 }
 # Python and its libraries take about half of so small a limit, so data must go to disk early.
 SPILL_AT = {"target": 0.1, "spill": 0.7, "pause": 0.9}
@@ -104,6 +104,13 @@ def on_cluster(estimator: Any, folder: Path, limit: int) -> dict[str, float]:
         }
 
 
+def record(results: dict[str, Any], name: str, where: str, found: dict[str, float]) -> None:
+    """Add one fit's figures to the results, and save them."""
+    print(name, where, found, flush=True)
+    results["models"].setdefault(name, {})[where] = found
+    RESULTS.write_text(json.dumps(results, indent=2) + "\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--limit", type=int, default=600, help="megabytes for each worker")
@@ -129,15 +136,11 @@ def main() -> None:
             "models": {},
         }
         for name, estimator in MODELS.items():
-            results["models"][name] = {"cluster": on_cluster(estimator, folder, limit)}
-            print(name, results["models"][name], flush=True)
+            record(results, name, "cluster", on_cluster(estimator, folder, limit))
         if options.compare:
             table = pd.read_parquet(folder)
             for name, estimator in MODELS.items():
-                results["models"][name]["in_memory"] = measure(estimator, table)
-                print(name, results["models"][name], flush=True)
-    path = Path(__file__).parent / "results" / "out_of_core.json"
-    path.write_text(json.dumps(results, indent=2) + "\n")
+                record(results, name, "in_memory", measure(estimator, table))
 
 
 if __name__ == "__main__":

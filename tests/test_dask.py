@@ -139,7 +139,7 @@ def test_a_short_table_gives_the_local_combined_model(awkward):
 
 @pytest.mark.parametrize(("classes", "class_weight"), [(2, None), (3, "balanced")])
 def test_combined_log_loss_on_partitions_sorted_by_class(classes, class_weight):
-    rows, rng = 130_000, np.random.default_rng(0)
+    rows, rng = 170_000, np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(rows + 50_000, 3)), columns=["a", "b", "c"])
     shops = rng.integers(0, 3_000, len(X))
     score = np.sin(2 * X["a"]) + X["b"] * X["c"] + 2 * rng.normal(size=3_000)[shops]
@@ -151,7 +151,7 @@ def test_combined_log_loss_on_partitions_sorted_by_class(classes, class_weight):
     model = FactorGranuleClassifier(class_weight=class_weight)
     spread, local = (clone(model).fit(it, y[order], weights) for it in (lazy, X.iloc[order]))
     losses = [log_loss(y[rows:], it.predict_proba(X[rows:])) for it in (spread, local)]
-    assert losses[0] < 1.01 * losses[1]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
     assert all(term.rows.sum() == rows for term in spread.model_.terms)
 
 

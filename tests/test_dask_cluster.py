@@ -78,7 +78,7 @@ def fit_three_ways(estimator, client, table):
     finally:
         client.cluster.scheduler.remove_plugin("watcher")
     assert len(set(watcher.pids) - set(client.nthreads())) == 1
-    assert 0 < watcher.heaviest < 0.7 * table[0][0].memory_usage().sum()
+    assert 0 < watcher.heaviest < 0.5 * table[0][0].memory_usage().sum()
     assert calm.schema_ == shaken.schema_ == local.schema_
     return local, calm, shaken
 
@@ -105,5 +105,5 @@ def test_combined(client, table):
     X, y = make_table(50_000, 1)
     models = fit_three_ways(FactorGranuleClassifier(), client, table)
     local, calm, shaken = (model.predict_proba(X) for model in models)
-    assert log_loss(y, calm) < 1.01 * log_loss(y, local)
+    assert log_loss(y, calm) == pytest.approx(log_loss(y, local), rel=1e-4)
     assert_array_equal(shaken, calm)

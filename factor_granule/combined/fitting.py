@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['progress', 'whole_sample', 'make_rng', 'reweigh', 'fit_combined']
 
-# %% ../../nbs/combined/13_fitting.ipynb #2de30292
+# %% ../../nbs/combined/13_fitting.ipynb #0a7a92ce
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ from factor_granule.combined.shards import (
     plan_walks,
     read_shard,
     refine,
-    sampling_rates,
+    shard_members,
     walk,
 )
 from factor_granule.combined.steering import (
@@ -106,8 +106,9 @@ def _fit_long(
 ) -> AdditiveModel:
     table, codes, weights = training.table, training.codes, training.weights
     walks, length = plan_walks(table.rows)
-    members, folds = deal_shards(codes, walks * length, rng)
-    rows = np.flatnonzero(rng.random(table.rows) < sampling_rates(np.bincount(codes))[codes])
+    seed = int(rng.integers(2**62))
+    places, folds, sampled = deal_shards(codes, np.bincount(codes), walks * length, seed)
+    members, rows = shard_members(places), np.flatnonzero(sampled)
     block, classes = table.block(rows), len(training.classes)
     sample = Sample(
         table.columns, block, codes[rows], classes, folds[rows], weights[rows], table.rows
