@@ -6,7 +6,8 @@
 __all__ = ['BAGS', 'LaneArray', 'Lanes', 'at_least', 'at_most', 'deal', 'lane_zeros', 'load', 'store', 'splat', 'if_above',
            'any_above']
 
-# %% ../../nbs/combined/01_lanes.ipynb #3b4947e3
+# %% ../../nbs/combined/01_lanes.ipynb #1cc4b70f
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -38,9 +39,9 @@ LaneArray: TypeAlias = NDArray[np.float32]
 
 def lane_zeros(*shape: int) -> LaneArray:
     """Zeros of shape (*shape, 8), placed so that no lanes straddle two cache lines."""
-    size = int(np.prod(shape)) * BAGS
+    size = math.prod(shape) * BAGS
     room = np.zeros(size + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
+    start = -room.__array_interface__["data"][0] % 64 // 4
     return room[start : start + size].reshape(*shape, BAGS)
 
 # %% ../../nbs/combined/01_lanes.ipynb #e5a0eb3a

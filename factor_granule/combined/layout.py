@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Scale', 'Grid', 'Packed', 'Layout']
 
-# %% ../../nbs/combined/05_layout.ipynb #abdd19ae
+# %% ../../nbs/combined/05_layout.ipynb #078fd9ab
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,10 +14,35 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .axes import Axis, coarsen, regroup
+from .axes import Axis, regroup
 from .lanes import BAGS, LaneArray
 from .terms import CellFinder
-from ..engine.kernels import Indices, Vector
+from ..engine.kernels import Indices, Vector, kernel
+
+# %% ../../nbs/combined/05_layout.ipynb #daa678a9
+@kernel
+def _add_standard(values: Vector, shares: Vector, part: float, spots: Vector) -> None:
+    total, mean, variance = 1e-300, 0.0, 1e-300
+    for at in range(len(shares)):
+        total, mean = total + shares[at], mean + shares[at] * values[at]
+    for at in range(len(shares)):
+        variance += shares[at] * (values[at] - mean / total) ** 2 / total
+    for at in range(len(shares)):
+        spots[at] += part * max(-4, min(4, (values[at] - mean / total) / np.sqrt(variance)))
+
+
+@kernel
+def _place(cuts: Vector, shares: Vector, spots: Vector) -> None:
+    """Fill `spots` for granules with these `shares` of the rows and, if any, `cuts`."""
+    values, filled, last = np.empty(len(shares)), 0.0, len(cuts) - 1
+    for at in range(len(shares)):
+        values[at], filled = filled + shares[at] / 2, filled + shares[at]
+    _add_standard(values, shares, 0.45, spots)
+    for at in range(len(shares) if last > 0 else 0):  # An end granule is as wide as its neighbour.
+        inner, unit = min(max(at, 1), last), max(-cuts[0], cuts[last])
+        low, high = cuts[inner - 1] / unit, cuts[inner] / unit
+        values[at] = (low + high) / 2 + (at - inner) * (high - low)
+    _add_standard(values, shares, 0.55, spots)
 
 # %% ../../nbs/combined/05_layout.ipynb #c70e1900
 @dataclass(frozen=True, eq=False)
@@ -37,28 +62,17 @@ class Scale:
     @cached_property
     def spots(self) -> Vector:
         """Each granule's place along a line: mostly its value, partly its rank."""
-        spots, shares, cuts = np.zeros(self.axis.size), self.shares[self.first :], self.axis.cuts
-        if len(shares) > 1 and shares.any():
-            shares = shares / shares.sum()
-            ranks = values = _standard(np.cumsum(shares) - shares / 2, shares)
-            if len(cuts) > 1:
-                cuts = cuts / max(-cuts[0], cuts[-1])
-                edges = np.concatenate([[2 * cuts[0] - cuts[1]], cuts, [2 * cuts[-1] - cuts[-2]]])
-                values = _standard(edges[1:] + edges[:-1], shares)
-            spots[self.first :] = 0.55 * np.minimum(np.maximum(values, -4), 4) + 0.45 * ranks
+        spots = np.zeros(self.axis.size)
+        _place(self.axis.cuts, self.shares[self.first :], spots[self.first :])
         return spots
 
-    def coarse(self, n: int, mass: Vector) -> "Scale":
-        """A scale of at most n ordinary granules, each with about the same `mass`."""
-        axis = coarsen(self.axis, mass, n if self.ordered else max(n, 12), self.ordered)
-        shares = np.bincount(regroup(self.axis, axis), mass, axis.size).astype(float)
+    def coarse(self, axis: Axis) -> "Scale":
+        """The scale of a coarsening of this axis."""
         is_flag = axis.groups is not None and axis.size == 4  # Two levels are in order either way.
+        if axis is self.axis and not is_flag:
+            return self
+        shares = np.bincount(regroup(self.axis, axis), self.shares, axis.size).astype(float)
         return Scale(axis, shares, self.ordered or is_flag, self.sign)
-
-
-def _standard(values: Vector, shares: Vector) -> Vector:
-    centred = values - values @ shares
-    return centred / (np.sqrt(centred * centred @ shares) or 1.0)
 
 # %% ../../nbs/combined/05_layout.ipynb #1f24f7b9
 @dataclass(frozen=True, eq=False)
@@ -72,6 +86,11 @@ class Grid:
     def axes(self) -> tuple[Axis, ...]:
         """The axes of the scales."""
         return tuple(scale.axis for scale in self.scales)
+
+    @property
+    def shape(self) -> list[int]:
+        """The size of each axis."""
+        return [axis.size for axis in self.axes]
 
     @cached_property
     def outline(self) -> tuple[int, ...]:

@@ -4,15 +4,16 @@
 
 # %% auto #0
 __all__ = ['Source', 'Tick', 'Sample', 'train', 'try_adding', 'worths', 'propose_factors', 'add_factors', 'PairMaker',
-           'add_pairs', 'prune', 'choose_terms']
+           'PairScreen', 'add_pairs', 'prune', 'choose_terms']
 
-# %% ../../nbs/combined/10_selection.ipynb #14ab826c
+# %% ../../nbs/combined/10_selection.ipynb #f4435fb8
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
-from .axes import Axis, Factor, equal_mass_cuts, regroup
+from .axes import Axis, Factor, coarsen, equal_mass_cuts, regroup
 from .boosting import LOSS_FLOOR, Batch, Run, base_scores, boost
 from factor_granule.combined.factors import (
     StandardUnits,
@@ -20,12 +21,12 @@ from factor_granule.combined.factors import (
     factor_values,
     sweep_factors,
 )
-from .lanes import BAGS, lane_zeros
+from .lanes import BAGS, LaneArray, lane_zeros
 from .layout import Grid, Layout, Scale
-from .pairs import SCREENED_ROWS, pair_scores, vote_on_pairs
+from .pairs import SCREENED_ROWS, pair_scores, sharpest_cut, vote_on_pairs
 from .steering import Steering, granule_count
 from .terms import GranuleFinder, Granules
-from ..engine.kernels import Codes, Indices, Matrix, Vector
+from ..engine.kernels import Codes, Matrix, Vector
 from ..table.columns import Column
 from ..table.frames import check_limit
 
@@ -71,7 +72,7 @@ Tick = Callable[[], object]
 
 
 def train(
-    sample: Sample, grids: list[Grid], tick: Tick, earlier: Run | None = None, keep: float = 0.6
+    sample: Sample, grids: list[Grid], tick: Tick, earlier: Run | None = None, keep: float = 0.75
 ) -> Run:
     """Boost some terms. Those of an `earlier` run start from the share `keep` of their scores."""
     layout, outputs = Layout(grids), 1 if sample.classes == 2 else sample.classes
@@ -80,7 +81,11 @@ def train(
     tables, spans = lane_zeros(outputs, layout.size), layout.spans()
     for grid, span in earlier.layout.spans().items() if earlier else ():
         if earlier and grid in spans:
-            np.multiply(earlier.tables[:, span], keep, out=tables[:, spans[grid]])
+            np.multiply(
+                earlier.tables[:, span],
+                keep,
+                out=tables[:, spans[grid]],
+            )
     return boost(layout, sample.batch(layout), tables, tick)
 
 
@@ -90,8 +95,8 @@ def try_adding(sample: Sample, run: Run, grids: list[Grid], margin: float, tick:
         return run
     trial = train(sample, run.layout.grids + grids, tick, run)
     falls = run.losses - trial.losses
-    error = float(falls.std()) / np.sqrt(sample.rows)
-    return trial if falls.mean() > margin + 0.001 * (run.loss + LOSS_FLOOR) + 0.8 * error else run
+    error = float(falls.std()) / np.sqrt(len(falls))
+    return trial if falls.mean() > margin + 0.001 * (run.loss + LOSS_FLOOR) + 1.2 * error else run
 
 # %% ../../nbs/combined/10_selection.ipynb #6fde53b4
 def worths(run: Run, grids: list[Grid]) -> Vector:
@@ -120,15 +125,15 @@ _MOST_FACTORS = 24
 
 
 def propose_factors(sample: Sample, run: Run, steering: Steering) -> list[Factor]:
-    """The factors that are worth a try, given a run of the features alone."""
+    """The factors that are worth a try."""
     numbers = [
         grid
-        for feature, grid in enumerate(run.layout.grids)
+        for feature, grid in enumerate(run.layout.grids[: len(sample.columns)])
         if sample.columns[feature].kind == "number"
         and len(grid.axes[0].cuts)
         and not steering.is_steered(feature)
     ]
-    if len(numbers) < 2 or len(sample.codes) < 10 * min(len(numbers), 10):
+    if len(numbers) < 2:
         return []
     units = StandardUnits(
         sample.block, [run.layout.grids.index(it) for it in _worthiest(run, numbers, 64)]
@@ -149,6 +154,8 @@ def propose_factors(sample: Sample, run: Run, steering: Steering) -> list[Factor
 
 def add_factors(sample: Sample, run: Run, steering: Steering, tick: Tick) -> Run:
     """The run with implicit factors, if they help."""
+    if steering.most_factors == 0 or len(sample.codes) < 10 * min(len(sample.columns), 10):
+        return run
     factors, n = (
         propose_factors(sample, run, steering),
         granule_count(min(steering.n, 48), sample.rows),
@@ -159,38 +166,89 @@ def add_factors(sample: Sample, run: Run, steering: Steering, tick: Tick) -> Run
 
 # %% ../../nbs/combined/10_selection.ipynb #30932302
 class PairMaker:
-    """Coarse scales for the sources of a run, and the pairs that they can form."""
+    """Coarse scales for the terms of a run that has no pairs yet, and the pairs that they form."""
 
     def __init__(self, sample: Sample, run: Run) -> None:
-        self.sample, self.evidence = sample, run.residuals[1].sum(axis=0) + 1e-9
-        self.side = int(np.clip(0.57 * np.sqrt(sample.rows), 4, 32 if len(run.tables) < 8 else 20))
-        self.made: dict[tuple[Grid, int], Scale] = {}
+        self.granules, self.evidence = sample.granules, run.residuals[1].sum(axis=0) + 1e-9
+        finest = 16 if len(run.tables) > 1 else 32
+        self.side = int(np.clip(0.55 * np.sqrt(sample.rows), 4, finest))
+        self.mass, self.bands, self.coarse = (
+            cache(self._mass),
+            cache(self._bands),
+            cache(self._coarse),
+        )
 
-    def coarse(self, single: Grid, n: int) -> Scale:
-        """The scale of a single term, cut down to n granules."""
-        if (single, n) not in self.made:
-            (scale,) = single.scales
-            evidence = np.bincount(
-                self.sample.granules[scale.axis.source], self.evidence, scale.axis.size
-            )
-            self.made[single, n] = scale.coarse(n, (scale.shares + evidence / evidence.sum()) / 2)
-        return self.made[single, n]
+    def _mass(self, fine: Scale) -> Vector:
+        evidence = np.bincount(self.granules[fine.axis.source], self.evidence, fine.axis.size)
+        return fine.shares + evidence / evidence.sum()
 
-    def scales(self, first: Grid, second: Grid) -> tuple[Scale, Scale]:
-        """The scales of the pair of two single terms."""
-        return self.coarse(first, self.side), self.coarse(second, self.side)
+    def _axis(self, fine: Scale, n: int) -> Axis:
+        return coarsen(fine.axis, self.mass(fine), n if fine.ordered else max(n, 12), fine.ordered)
 
-    def screen(self, singles: list[Grid]) -> tuple[Granules, Indices]:
-        """The rows' granules on the coarsest scales, and the sizes of those."""
-        axes = [(single.axes[0], self.coarse(single, 8).axis) for single in singles]
-        found = [
-            regroup(fine, coarse).astype(np.uint16).take(self.sample.granules[fine.source])
-            for fine, coarse in axes
+    def _bands(self, fine: Scale) -> tuple[Granules, int]:
+        """The rows' granules on the coarsest axis, which is for screening, and its size."""
+        axis = self._axis(fine, 8)
+        return regroup(fine.axis, axis).astype(np.uint16).take(
+            self.granules[axis.source]
+        ), axis.size
+
+    def _coarse(self, fine: Scale) -> Scale:
+        return fine.coarse(self._axis(fine, self.side))
+
+    def _sharpened(self, fine: Scale, other: Scale, run: Run) -> Scale:
+        """The coarse scale, with one more cut if the pair has a wall. Only for two classes."""
+        coarse, (errors, evidence) = self.coarse(fine), run.residuals
+        if len(errors) > 1 or len(coarse.axis.cuts) == len(fine.axis.cuts):
+            return coarse
+        (bands, size), own = self.bands(other), self.granules[fine.axis.source]
+        wall = sharpest_cut(
+            own, bands, fine.first, errors[0], evidence[0], np.zeros((fine.axis.size, size, 2))
+        )
+        if wall < 0:
+            return coarse
+        return fine.coarse(
+            replace(coarse.axis, cuts=np.union1d(coarse.axis.cuts, fine.axis.cuts[wall]))
+        )
+
+    def scales(self, first: Scale, second: Scale, run: Run) -> tuple[Scale, Scale]:
+        """The scales of a pair, given its two fine ones and the run that it is to join."""
+        return self._sharpened(first, second, run), self._sharpened(second, first, run)
+
+# %% ../../nbs/combined/10_selection.ipynb #1ec3a6fb
+_SCREENING_BUDGET = 40_000_000
+
+
+class PairScreen:
+    """The pairs of a run's worthiest sources that have not been tried yet."""
+
+    def __init__(self, sample: Sample, run: Run, rng: np.random.Generator) -> None:
+        self.sample, self.rng, self.maker = sample, rng, PairMaker(sample, run)
+        cost = min(SCREENED_ROWS, len(run.tables) * len(sample.codes)) + 400 * len(run.tables)
+        most = max(12, int(np.sqrt(2 * _SCREENING_BUDGET / cost)))
+        self.fine = [grid.scales[0] for grid in _worthiest(run, run.layout.grids, most)]
+        self.bands, self.sizes = map(np.array, zip(*map(self.maker.bands, self.fine), strict=True))
+        self.pairs = np.column_stack(np.triu_indices(len(self.fine), 1))
+
+    def scores(self, run: Run) -> tuple[LaneArray, LaneArray]:
+        """Each pair's surplus in each bag, and the deviation that chance gives it."""
+        residuals = run.residuals[0], run.residuals[1] * self.sample.weights
+        return pair_scores(
+            self.bands, self.sizes, self.pairs, residuals, self.sample.folds, self.rng
+        )
+
+    def take(self, run: Run, most: int) -> list[Grid]:
+        """The pairs that the bags vote for next."""
+        if not most or not len(self.pairs):
+            return []
+        chosen, votes = vote_on_pairs(np.divide(*self.scores(run)), most)
+        scales = [
+            self.maker.scales(self.fine[one], self.fine[other], run)
+            for one, other in self.pairs[chosen]
         ]
-        return np.array(found), np.array([coarse.size for _, coarse in axes])
+        self.pairs = np.delete(self.pairs, chosen, axis=0)
+        return list(map(Grid, scales, votes.astype(np.float32)))
 
 # %% ../../nbs/combined/10_selection.ipynb #484b351e
-_SCREENING_BUDGET = 40_000_000
 _PAIR_SCORES = 1_000_000  # Bounds the size of the pairs' tables when there are many classes.
 
 
@@ -198,33 +256,20 @@ def add_pairs(
     sample: Sample, run: Run, steering: Steering, rng: np.random.Generator, tick: Tick
 ) -> Run:
     """The run with the pairs that the user named, or with rounds of pairs while they help."""
-    maker, singles, outputs = PairMaker(sample, run), run.layout.grids, len(run.tables)
-    if named := [
-        Grid(maker.scales(singles[one], singles[other])) for one, other in steering.named_pairs
-    ]:
-        return train(sample, singles + named, tick, run)
-    left = (
-        _PAIR_SCORES // (outputs * maker.side**2)
-        if steering.most_pairs is None
-        else steering.most_pairs
-    )
-    if len(singles) < 2 or not left:
+    if steering.named_pairs:
+        maker, fine = PairMaker(sample, run), [grid.scales[0] for grid in run.layout.grids]
+        named = [
+            Grid(maker.scales(fine[one], fine[other], run)) for one, other in steering.named_pairs
+        ]
+        return train(sample, run.layout.grids + named, tick, run)
+    if steering.most_pairs == 0:
         return run
-    cost = min(SCREENED_ROWS, outputs * len(sample.codes)) + 400 * outputs
-    singles = _worthiest(run, singles, max(12, int(np.sqrt(2 * _SCREENING_BUDGET / cost))))
-    granules, sizes = maker.screen(singles)
-    pairs = np.column_stack(np.triu_indices(len(singles), 1))
+    screen = PairScreen(sample, run, rng)
+    left = steering.most_pairs or _PAIR_SCORES // (len(run.tables) * screen.maker.side**2)
     for _ in range(3):
-        errors, evidence = run.residuals
-        scores = pair_scores(
-            granules, sizes, pairs, (errors, evidence * sample.weights), sample.folds, rng
-        )
-        chosen, votes = vote_on_pairs(scores, min(left, 64, int(1.25 * len(sample.columns)) + 1))
-        scales = [maker.scales(singles[one], singles[other]) for one, other in pairs[chosen]]
-        grids = list(map(Grid, scales, votes.astype(np.float32)))
-        earlier, run = run, try_adding(sample, run, grids, 0.0, tick)
-        pairs, left = np.delete(pairs, chosen, axis=0), left - len(chosen)
-        if run is earlier or not left or not len(pairs):
+        grids = screen.take(run, min(left, 56, len(sample.columns)))
+        earlier, run, left = run, try_adding(sample, run, grids, 0.0, tick), left - len(grids)
+        if run is earlier:
             break
     return run
 
@@ -238,8 +283,11 @@ def prune(sample: Sample, run: Run, steering: Steering, tick: Tick) -> Run:
     if not extras or steering.named_pairs:
         return run
     worth = worths(run, extras)
-    order, allowance = np.argsort(worth, kind="stable"), 0.002 * (run.loss + LOSS_FLOOR)
-    allowance *= len(sample.codes) / sample.rows  # More rows will make more of a weak term.
+    order, allowance = (
+        np.argsort(worth, kind="stable"),
+        0.002 * (run.loss + LOSS_FLOOR),
+    )
+    allowance *= np.sqrt(len(sample.codes) / sample.rows)  # More rows make more of a weak term.
     idle = {extras[place] for place in order[np.cumsum(worth[order]) < allowance]}
     needed = {axis.source for grid in extras if grid not in idle for axis in grid.axes}
     kept = [
@@ -249,12 +297,17 @@ def prune(sample: Sample, run: Run, steering: Steering, tick: Tick) -> Run:
     ]
     return run if len(kept) == len(extras) else train(sample, features + kept, tick, run, keep=1.0)
 
-
+# %% ../../nbs/combined/10_selection.ipynb #065d83cc
 def choose_terms(
     sample: Sample, axes: list[Axis], steering: Steering, rng: np.random.Generator, tick: Tick
 ) -> Run:
     """All four stages, starting from an axis for each feature."""
-    run = train(sample, sample.grids(axes, steering.signs), tick)
-    if steering.most_factors != 0:
-        run = add_factors(sample, run, steering, tick)
+    plain = train(sample, sample.grids(axes, steering.signs), tick)
+    run = add_factors(sample, plain, steering, tick)
+    if run is not plain and steering.most_pairs != 0:
+        surplus, _ = PairScreen(sample, plain, rng).scores(plain)
+        promise = surplus.mean(axis=1).max() / (2 * min(len(sample.codes), SCREENED_ROWS))
+        if promise > 0.6 * (plain.loss - run.loss):
+            run = add_factors(sample, add_pairs(sample, plain, steering, rng, tick), steering, tick)
+            return prune(sample, run, steering, tick)
     return prune(sample, add_pairs(sample, run, steering, rng, tick), steering, tick)

@@ -6,14 +6,14 @@
 __all__ = ['LONG_TABLE', 'SAMPLE_ROWS', 'SHARD_ROWS', 'sampling_rates', 'Shard', 'read_shard', 'deal_shards', 'shard_members',
            'Walk', 'walk', 'plan_walks', 'refine', 'count_cells']
 
-# %% ../../nbs/combined/11_shards.ipynb #e71b12c6
+# %% ../../nbs/combined/11_shards.ipynb #89f9cefd
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .boosting import LOSS_FLOOR, Batch, Booster, Run, assess
+from .boosting import LOSS_FLOOR, Batch, Booster, Pace, Run, assess
 from .lanes import BAGS, LaneArray, lane_zeros
 from .layout import Layout
 from .terms import Granules
@@ -91,7 +91,7 @@ def shard_members(places: Codes) -> list[Indices]:
     return np.split(order, np.cumsum(sizes[sizes > 0])[:-1])
 
 # %% ../../nbs/combined/11_shards.ipynb #8dc2e26b
-_CYCLES, _RATE, _CAUTION = 2, 0.6, 0.2
+_PACE = Pace(rate=0.8, caution=1.2, greed=0.3)  # Cautious, as a shard sees only a few rows.
 
 
 class Walk(NamedTuple):
@@ -113,8 +113,8 @@ def walk(layout: Layout, base: Vector, start: Walk, shards: Sequence[Shard]) -> 
         booster.state.gains[:] = gains
         if not gains.any():
             booster.cycle(0, 0.0)
-        for cycle in range(_CYCLES):
-            booster.cycle(_CYCLES * place + cycle, _RATE, _CAUTION)
+        for cycle in range(2):
+            booster.cycle(2 * place + cycle, *_PACE)
         gains = booster.state.gains
         mean += tables / len(shards)
     return Walk(tables, mean, gains)

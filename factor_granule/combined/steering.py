@@ -66,7 +66,7 @@ def _read_values(option: str, given: Any, schema: Schema, most: int) -> dict[int
             read = np.array([np.nan])
         if len(read) > most or not np.isfinite(read).all() or column.has_levels and UNSEEN in read:
             raise ValueError(
-                f"{option}[{column.name!r}] must list at most {most:,} finite values of that column."
+                f"{option}[{column.name!r}] must list at most {most:,} finite values of it."
             )
         found[feature] = read.astype(float)
     return found
