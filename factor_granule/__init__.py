@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from factor_granule.classifiers.combined import FactorGranuleClassifier
 from factor_granule.classifiers.granule import GranuleClassifier
+from factor_granule.classifiers.implicit_factors import ImplicitFactors
 from factor_granule.classifiers.index_matrix import IndexMatrix
 from factor_granule.classifiers.loading import load
 from factor_granule.classifiers.sweep import SweepClassifier
@@ -18,6 +19,7 @@ __version__ = version("factor_granule")
 __all__ = [
     "FactorGranuleClassifier",
     "GranuleClassifier",
+    "ImplicitFactors",
     "IndexMatrix",
     "SweepClassifier",
     "error_sequence",

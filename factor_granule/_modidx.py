@@ -823,6 +823,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                          'factor_granule/export/scoring.py'),
                                                'factor_granule.export.scoring.check_size': ( 'export/scoring.html#check_size',
                                                                                              'factor_granule/export/scoring.py'),
+                                               'factor_granule.export.scoring.examples': ( 'export/scoring.html#examples',
+                                                                                           'factor_granule/export/scoring.py'),
                                                'factor_granule.export.scoring.score_steps': ( 'export/scoring.html#score_steps',
                                                                                               'factor_granule/export/scoring.py')},
             'factor_granule.granule.choosing_n': { 'factor_granule.granule.choosing_n.Twins': ( 'granule/choosing_n.html#twins',

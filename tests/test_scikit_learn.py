@@ -11,7 +11,13 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from factor_granule import FactorGranuleClassifier, GranuleClassifier, SweepClassifier, make_loans
+from factor_granule import (
+    FactorGranuleClassifier,
+    GranuleClassifier,
+    ImplicitFactors,
+    SweepClassifier,
+    make_loans,
+)
 
 DELIBERATE = {
     FactorGranuleClassifier: {
@@ -30,7 +36,7 @@ def by_age():
 
 
 @parametrize_with_checks(
-    [SweepClassifier(), GranuleClassifier(), FactorGranuleClassifier()],
+    [SweepClassifier(), GranuleClassifier(), FactorGranuleClassifier(), ImplicitFactors()],
     expected_failed_checks=lambda estimator: DELIBERATE.get(type(estimator), {}),
 )
 def test_contract(estimator, check):

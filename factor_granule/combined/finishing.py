@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['stretch', 'purify', 'average_bags', 'merge_granules', 'finish']
 
-# %% ../../nbs/combined/12_finishing.ipynb #2b53d820
+# %% ../../nbs/combined/12_finishing.ipynb #5c70dca7
 from collections.abc import Container, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +67,7 @@ def average_bags(
 
 def _neutral_if_unknown(grid: Grid, term: Term) -> None:
     for place, scale in enumerate(grid.scales):
-        unknown = ~term.rows.any(axis=1 - place) if term.rows.ndim == 2 else term.rows == 0
+        unknown: Any = ~term.rows.any(axis=1 - place) if term.rows.ndim == 2 else term.rows == 0
         unknown[scale.first : None if scale.axis.groups is None else -1] = False
         term.scores.swapaxes(0, place)[unknown] = term.spread.swapaxes(0, place)[unknown] = 0
 
