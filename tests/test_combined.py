@@ -91,11 +91,15 @@ def test_factors_have_at_most_five_features_and_their_formulas_are_exact():
         assert_allclose(stage.transform(frame)[name], by_hand, atol=1e-9)
 
 
-@pytest.mark.parametrize(("pairs", "factors"), [(0, 0), (1, 0), (0, 2)])
-def test_pairs_and_factors_can_be_limited(table, pairs, factors):
-    terms = extras(FactorGranuleClassifier(pairs=pairs, factors=factors).fit(*table))
+@pytest.mark.parametrize(("pairs", "factors"), [(0, 0), (1, 0), (0, 1)])
+def test_pairs_and_factors_can_be_limited(pairs, factors):
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    model = FactorGranuleClassifier(pairs=pairs, factors=factors)
+    terms = extras(
+        model.fit(X, np.sin(2 * X.sum(axis=1)) + X.sum(axis=1) / 4 + X[:, 0] * X[:, 1] / 2 > 0)
+    )
     assert sum(len(term.axes) == 2 for term in terms) == pairs
-    assert sum(len(term.axes) == 1 for term in terms) in range(bool(factors), factors + 1)
+    assert sum(len(term.axes) == 1 for term in terms) == factors
 
 
 def test_named_pairs_are_the_only_pairs(table):

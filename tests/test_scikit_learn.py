@@ -20,11 +20,12 @@ from factor_granule import (
 )
 
 DELIBERATE = {
-    FactorGranuleClassifier: {
+    estimator: {
         "check_sample_weight_equivalence_on_dense_data": (
             "Weights are rescaled to a mean of 1, and repeated rows would fall in different bags."
         )
     }
+    for estimator in (FactorGranuleClassifier, ImplicitFactors)
 }
 
 

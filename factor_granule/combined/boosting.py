@@ -176,6 +176,14 @@ def _apply(
         keep_order(step, sums, top * width + column, height - top, width, down)
     for row in range(height if across else 0):
         keep_order(step, sums, row * width + left, width - left, np.int64(1), across)
+    if down and across:  # The second pass can upset the first. A running extreme mends that.
+        for cell in range((top + 1) * width, height * width):
+            if cell % width >= left:
+                store(
+                    step,
+                    cell,
+                    down * at_least(down * load(step, cell), down * load(step, cell - width)),
+                )
     for cell in range(height * width):
         store(factors, cell, _exp_small(load(step, cell) - load(table, cell)))
         store(table, cell, load(step, cell))
