@@ -9,7 +9,6 @@ The figures go to benchmarks/results/out_of_core.json. It runs on Linux.
 
 import argparse
 import json
-import logging
 import os
 import time
 from pathlib import Path
@@ -34,7 +33,7 @@ MODELS = {
     "granules": GranuleClassifier(),
 }
 # Python and its libraries take about half of so small a limit, so data must go to disk early.
-SPILL_AT = {"target": 0.1, "spill": 0.7, "pause": 0.9}
+SPILL_AT = {"target": 0.08, "spill": 0.85, "pause": 0.9}
 
 
 def make_rows(rows: int, seed: int) -> pd.DataFrame:
@@ -91,7 +90,7 @@ def on_cluster(estimator: Any, folder: Path, limit: int) -> dict[str, float]:
             host="127.0.0.1",
             dashboard_address=None,
             local_directory=folder.parent,
-            silence_logs=logging.ERROR,
+            env={"ARROW_DEFAULT_MEMORY_POOL": "system"},  # Arrow's own keeps what it has freed.
         ) as cluster,
         Client(cluster) as client,
     ):
@@ -113,7 +112,7 @@ def record(results: dict[str, Any], name: str, where: str, found: dict[str, floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--limit", type=int, default=600, help="megabytes for each worker")
+    parser.add_argument("--limit", type=int, default=700, help="megabytes for each worker")
     parser.add_argument("--compare", action="store_true", help="also fit in memory")
     parser.add_argument("--folder", help="where the temporary files go")
     options = parser.parse_args()
