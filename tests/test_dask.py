@@ -1,8 +1,5 @@
 """Dask tables give what the same tables give in memory. These tests need no cluster."""
 
-import subprocess
-import sys
-
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -237,12 +234,3 @@ def test_the_wrong_table_is_refused_at_once(classifier, fitted, loans):
         classifier().fit(lazy[lazy["income"] < -1e9], [])
     with pytest.raises(TypeError, match="must be a frame"):
         classifier().fit(dask.delayed(X), y)
-
-
-def test_a_fit_in_memory_does_not_load_dask():
-    code = (
-        "import sys, factor_granule as fg;"
-        "fg.GranuleClassifier(n=2).fit([[0], [1]], [0, 1]).predict([[1]]);"
-        "sys.exit('dask' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

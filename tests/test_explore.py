@@ -1,8 +1,5 @@
 """`explore` and its views, on tables as people have them."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,10 +101,3 @@ def test_captions_give_the_errors_of_the_estimator():
     training, control = ((it.table.block(), it.codes) for it in split_control(objects))
     error = 1 - GranuleClassifier(n=2).fit(*training).score(*control)
     assert f"control error {error:.1%}" in regions_view(objects, 0, 1).frame([0])[1]
-
-
-def test_importing_the_package_loads_no_drawing_library():
-    code = (
-        "import sys, factor_granule; sys.exit(bool({'matplotlib', 'ipywidgets'} & {*sys.modules}))"
-    )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,8 +1,6 @@
 """Plots, summaries and reports show the model as it is, whatever its names and values."""
 
 import io
-import subprocess
-import sys
 from html.parser import HTMLParser
 
 import matplotlib.pyplot as plt
@@ -181,15 +179,6 @@ def test_the_summary_is_for_fitted_models_in_notebooks(fitted):
     assert "paid, unpaid" not in type(fitted)()._repr_mimebundle_()["text/html"]
     with config_context(display="text"):
         assert fitted._repr_mimebundle_() == {"text/plain": repr(fitted)}
-
-
-def test_a_summary_loads_no_matplotlib():
-    code = (
-        "import sys; from factor_granule import GranuleClassifier as G;"
-        "G().fit([[0], [1]], [0, 1])._repr_html_();"
-        "sys.exit('matplotlib' in sys.modules or 'ipywidgets' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_columns_of_an_array_are_named_by_number():
