@@ -208,7 +208,12 @@ class TableClassifier(ClassifierMixin, Pictured):
         return shares / (shares.sum() or 1.0)
 
     def save(self, path: FilePath) -> None:
-        """Write the model as JSON, for `load`. If that fails, an earlier file stays as it was."""
+        """Write the model as JSON, for `load`. If that fails, an earlier file stays as it was.
+
+        Examples
+        --------
+        >>> FactorGranuleClassifier().fit(*make_loans(2000, random_state=0)).save("loans.json")
+        """
         self._check_fitted()
         parameters = self.get_params(deep=False)
         write_model(path, Contents(parameters, self.schema_, self.classes_, self.model_))
@@ -227,6 +232,11 @@ class TableClassifier(ClassifierMixin, Pictured):
             The database that will run the query.
         keys : str or list of str, optional
             Columns of the table to put first in the result, such as an id.
+
+        Examples
+        --------
+        >>> model = FactorGranuleClassifier().fit(*make_loans(2000, random_state=0))
+        >>> query = model.to_sql("applications", "postgresql", keys="id")
         """
         self._check_fitted()
         return write_query(self.schema_, self.classes_, self.model_, table, dialect, keys)

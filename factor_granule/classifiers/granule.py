@@ -35,7 +35,6 @@ from ..views.portraits import find_part
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-if TYPE_CHECKING:
     from factor_granule.scale.spread import Spread
 
 # %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
@@ -152,6 +151,12 @@ class GranuleClassifier(TableClassifier):
             As in `fit`. Any chunk may bring new classes and levels.
         classes : array, optional
             Classes to list in `classes_` even before they occur.
+
+        Examples
+        --------
+        >>> X, y = make_loans(2000, random_state=0)
+        >>> stream = GranuleClassifier(n=16).partial_fit(X[:1000], y[:1000])
+        >>> stream = stream.partial_fit(X[1000:], y[1000:])
         """
         chunk = self._read_chunk(X, y, sample_weight, getattr(self, "schema_", None))
         if hasattr(self, "model_"):

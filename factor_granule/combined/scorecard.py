@@ -21,6 +21,7 @@ from .factors import formula
 from .terms import AdditiveModel
 from ..table.columns import Column, show_value
 from ..table.frames import check_limit
+from ..table.values import listed
 
 # %% ../../nbs/combined/15_scorecard.ipynb #32cd4433
 class Contents(NamedTuple):
@@ -61,11 +62,8 @@ _MOST_NAMES = 6
 
 
 def _levels_label(levels: list[str]) -> str:
-    shown = [
-        repr(it) if "," in it or it in ("missing", "unseen") else it for it in levels[:_MOST_NAMES]
-    ]
-    more = len(levels) - len(shown)
-    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+    quoted = [repr(it) if "," in it or it in ("missing", "unseen") else it for it in levels]
+    return listed(quoted, _MOST_NAMES)
 
 
 def _level_contents(groups: list[int], column: Column) -> list[Contents]:
@@ -99,8 +97,8 @@ def axis_contents(axis: Axis, columns: Sequence[Column]) -> dict[int, Contents]:
 def gap_rule(factor: Factor, columns: Sequence[Column]) -> str:
     """What the missing values of a factor's features count as."""
     fills = zip(factor.features, factor.fills, strict=True)
-    listed = ", ".join(f"{show_value(columns[at], it)} in {columns[at].label}" for at, it in fills)
-    return f"A gap counts as {listed}."
+    rules = ", ".join(f"{show_value(columns[at], it)} in {columns[at].label}" for at, it in fills)
+    return f"A gap counts as {rules}."
 
 
 def _recipe(

@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 
 from .dialects import Dialect, DuckDB, PostgreSQL, SQLite, case
-from ..table.columns import Column
+from ..table.columns import TRUTHS, Column
 from ..table.values import MARKERS
 
 # %% ../../nbs/export/05_cells.ipynb #fea3dc74
@@ -57,7 +57,6 @@ _PLAIN = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?"
 _INFINITIES = {
     sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
 }
-_TRUTHS = {"false": 0.0, "true": 1.0}
 
 
 def _parsed(cell: Cell, mark: str, otherwise: str) -> str:
@@ -95,7 +94,7 @@ def _stored_number(cell: Cell, otherwise: str) -> str:
         number = cell.dialect.without_nan(f"{cast}({cell.stored} AS {cell.dialect.double})")
         return number if otherwise == "NULL" else f"coalesce({number}, {otherwise})"
     narrow = (f"pg_typeof({cell.stored}) = 'real'::regtype", f"{cell.text}::real::float8")
-    return case([narrow], _any_number(cell, ".", _INFINITIES | _TRUTHS, otherwise))
+    return case([narrow], _any_number(cell, ".", _INFINITIES | TRUTHS, otherwise))
 
 
 def is_plain(column: Column, dialect: Dialect) -> bool:
@@ -109,7 +108,7 @@ def _number(cell: Cell) -> str:
     column, dialect = cell.column, cell.dialect
     if is_plain(column, dialect):
         return dialect.without_nan(f"CAST({cell.stored} AS {dialect.double})")
-    words = _INFINITIES | (_TRUTHS if column.held_as == "bool" else {})
+    words = _INFINITIES | (TRUTHS if column.held_as == "bool" else {})
     stop = cell.stop("plain numbers")
     written = cell.unless_missing(_any_number(cell, column.notation or ".", words, stop))
     if isinstance(dialect, SQLite):
@@ -124,7 +123,7 @@ def _level(cell: Cell) -> str:
     column, dialect, text, other = cell.column, cell.dialect, cell.text, int(cell.column.other)
     known = {level: int(at) for level, at in column.by_text.items()}
     if column.held_as == "bool":  # Copied into a text column, a boolean is spelt in these ways.
-        spellings = ({"0": 0.0, "1": 1.0} | _TRUTHS).items()
+        spellings = ({"0": 0.0, "1": 1.0} | TRUTHS).items()
         known = {text: int(column.positions.get(it, other)) for text, it in spellings} | known
     if isinstance(dialect, PostgreSQL):  # Its text cannot hold this character.
         known = {level: at for level, at in known.items() if "\0" not in level}
@@ -197,10 +196,6 @@ def cell_value(cell: Cell) -> str:
         raise ValueError(f"SQL cannot read column {column.name!r}, as it {obstacle} and refit.")
     if column.kind == "duration":
         return _seconds(dialect, _microseconds(dialect, cell.stored))
-    return (
-        _level(cell)
-        if column.has_levels
-        else _date(cell)
-        if column.kind == "date"
-        else _number(cell)
-    )
+    if column.has_levels:
+        return _level(cell)
+    return _date(cell) if column.kind == "date" else _number(cell)

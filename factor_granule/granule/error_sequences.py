@@ -103,6 +103,12 @@ def error_sequence(
         One row per n. The columns are pairs: "training" or "control", then a class or "all".
         Training errors are those of the model fitted to every row. Control errors are pooled
         over the folds.
+
+    Examples
+    --------
+    >>> X, y = make_loans(2000, random_state=0)
+    >>> errors = error_sequence(X, y, ns=[2, 8, 32, 1000])
+    >>> best_n = errors["control", "all"].idxmin()
     """
     sizes = [Settings(n).n for n in ns] if isinstance(ns, Iterable) else []
     if not sizes or "auto" in sizes:

@@ -18,6 +18,7 @@ from .voting import GranuleModel, estimates, find_granules
 from ..table.columns import Column, show_value
 from ..table.frames import check_limit
 from ..table.table import Table
+from ..table.values import listed
 
 # %% ../../nbs/granule/10_explanation.ipynb #385720c1
 def _runs(grid: Grid, feature: int, indices: Indices) -> tuple[Vector, Vector]:
@@ -81,8 +82,7 @@ def _level_labels(names: Any, grid: Grid, feature: int, indices: Indices) -> lis
     starts, ends = np.searchsorted(numbers[order], [first, last + 1])
 
     def label(start: int, end: int) -> str:
-        shown = ", ".join(names[level] for level in order[start:end][:_MOST_NAMES])
-        return shown + (f" and {more} more" if (more := end - start - _MOST_NAMES) > 0 else "")
+        return listed([names[level] for level in order[start:end].tolist()], _MOST_NAMES)
 
     return [label(start, end) for start, end in zip(starts, ends, strict=True)]
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.kernels import Codes, Matrix, Vector
+from ..table.table import read_only
 
 # %% ../../nbs/sweep/00_paper.ipynb #a1c26378
 def plane_example() -> tuple[Matrix, Any]:
@@ -30,7 +31,6 @@ def flower_example() -> tuple[Matrix, Any]:
 # %% ../../nbs/sweep/00_paper.ipynb #3dce6bd7
 def as_points(X: Any, positive: Any) -> tuple[Matrix, Codes, Codes, Vector]:
     """The numbers, ones, rows and signed weights of an example's points."""
-    numbers = np.array(X, float)
-    numbers.flags.writeable = False
+
     ones, rows = np.empty((len(X), 0), np.int32), np.arange(len(X), dtype=np.int32)
-    return numbers, ones, rows, np.where(positive, 1.0, -1.0)
+    return read_only(np.array(X, float)), ones, rows, np.where(positive, 1.0, -1.0)

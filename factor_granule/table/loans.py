@@ -72,6 +72,12 @@ def make_loans(rows: int = 5_000, random_state: Any = 0) -> tuple[pd.DataFrame, 
         An id, a date, numbers, text and an ordered category, with some values missing.
     y : Series
         "paid" or "unpaid". About a quarter are unpaid.
+
+    Examples
+    --------
+    >>> X, y = make_loans(1000, random_state=0)
+    >>> X.shape, sorted(set(y))
+    ((1000, 11), ['paid', 'unpaid'])
     """
     if not isinstance(rows, Integral) or rows < 1:
         raise ValueError(f"rows must be a whole number of at least 1, not {rows!r}.")

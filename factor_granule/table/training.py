@@ -97,14 +97,10 @@ def screen_numbers(schema: Schema, rows: int, take: Take) -> Schema:
     """The schema without whole-number ids. `take` gives the features and classes of some rows."""
     if not (ids := _number_ids(schema.features, rows, take)):
         return schema
-    columns, reason = (
-        list(schema.columns),
-        "nearly unique whole numbers that say nothing about the class",
-    )
-    for feature in ids:
-        columns[schema.positions[feature]] = Column(
-            schema.features[feature].name, "ignored", reason
-        )
+    columns = list(schema.columns)
+    reason = "nearly unique whole numbers that say nothing about the class"
+    for place in (schema.positions[feature] for feature in ids):
+        columns[place] = Column(columns[place].name, "ignored", reason)
     return Schema(tuple(columns), schema.named)
 
 # %% ../../nbs/table/08_training.ipynb #717a46ed

@@ -20,6 +20,7 @@ from ..granule.indexing import MISSING
 from ..granule.voting import GranuleModel
 from ..table.columns import Column
 from ..table.values import EPOCH
+from .charts import largest
 from .style import GREY, INK, axes_or_new, class_legend, class_style, literal
 
 # %% ../../nbs/views/03_granule_plots.ipynb #b5443d8b
@@ -60,7 +61,7 @@ def _on_axis(ax: Axes, model: GranuleModel, feature: int, column: Column) -> Non
 
 def _side_by_side(ax: Axes, model: GranuleModel, feature: int, column: Column) -> None:
     granules, own = model.granules, model.granules.of(feature)
-    shown = np.sort(np.argsort(-granules.lengths[own], kind="stable")[:_MOST_LABELS])
+    shown = np.sort(largest(granules.lengths[own], _MOST_LABELS))
     labels = granule_labels(column, model.grid, feature, granules.indices[own][shown])
     places = np.arange(len(shown), dtype=np.float64)
     _stack(ax, places - 0.4, 0.8, granules.counts[own][shown])

@@ -20,13 +20,13 @@ from factor_granule.views.marks import (
     finite_range,
     show_column,
 )
-from .samples import with_features
+from .samples import only_features
 from .sliders import Knob, View, log_steps, view_figure
 
 # %% ../../nbs/views/10_intervals.ipynb #38ac6f24
 def intervals_view(training: Training, feature: int) -> View:
     """One feature's intervals, granules and frequencies, under a slider for n."""
-    objects = with_features(training, [feature])
+    objects = only_features(training, [feature])
     values = objects.table.column(0)
     heights = objects.codes + np.random.default_rng(0).uniform(-0.3, 0.3, len(values))
     figure = view_figure()

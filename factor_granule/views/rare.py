@@ -18,14 +18,14 @@ from factor_granule.views.marks import (
     finite_range,
     show_column,
 )
-from .samples import fit_and_check, say_errors, split_control, with_features
+from .samples import fit_and_check, only_features, say_errors, split_control
 from .sliders import Knob, View, log_steps, view_figure
 from .style import INK
 
 # %% ../../nbs/views/14_rare.ipynb #2ffb6208
 def rare_view(objects: Training, feature: int) -> View:
     """One feature's groups and their frequencies, under a slider for the threshold."""
-    training, control = split_control(with_features(objects, [feature]))
+    training, control = split_control(only_features(objects, [feature]))
     values, counts = variants = count_variants(training.table.column(0), training.weights)
     ends = finite_range(values, 0.02)
     edges = np.array([ends[0], *group_cuts(variants, 1), ends[1]])

@@ -17,7 +17,7 @@ from ..table.columns import Column
 from ..table.table import Table
 from ..table.training import Training
 from .marks import draw_objects, figure_legend, finite_range, show_column
-from .samples import fit_and_check, say_errors, split_control, with_features
+from .samples import fit_and_check, only_features, say_errors, split_control
 from .sliders import Knob, View, log_steps, view_figure
 from .style import class_style, tint
 
@@ -43,7 +43,7 @@ def _draw_regions(ax: Axes, winners: Indices) -> None:
 # %% ../../nbs/views/11_regions.ipynb #d83788d0
 def regions_view(table: Training, first: int, second: int) -> View:
     """The decision regions over two features, under a slider for n."""
-    objects = with_features(table, [first, second])
+    objects = only_features(table, [first, second])
     columns, samples = objects.table.columns, split_control(objects)
     ends = [finite_range(objects.table.column(at), 0.04) for at in (0, 1)]
     spots, figure = _spots(columns, ends), view_figure()

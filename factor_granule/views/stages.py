@@ -14,7 +14,7 @@ from ..sweep.explaining import explain_block, read_criteria
 from ..sweep.fitting import fit_sweep
 from ..table.training import Training
 from .marks import figure_legend, finite_range, show_column
-from .samples import with_features
+from .samples import only_features
 from .sliders import Knob, View, view_figure
 from .sweep_plane import plot_stage
 
@@ -32,7 +32,7 @@ def _two_classes(objects: Training) -> Training:
 # %% ../../nbs/views/15_stages.ipynb #9ab05abe
 def stages_view(table: Training, first: int, second: int) -> View:
     """The sweep of two features, under a slider for the stage."""
-    objects = _two_classes(with_features(table, [first, second]))
+    objects = _two_classes(only_features(table, [first, second]))
     model, xy = fit_sweep(objects), objects.table.block()
     (criterion,) = read_criteria(model, objects.schema, objects.classes)
     verdicts, last = explain_block(model, np.arange(2), xy), len(criterion.mixed_domains)

@@ -14,6 +14,7 @@ from ..engine.kernels import Indices
 from ..sweep.explaining import explain_block
 from ..sweep.merging import SweepModel
 from ..table.table import Table
+from ..table.values import listed
 from factor_granule.views.charts import (
     MOST_BARS,
     Bars,
@@ -24,7 +25,7 @@ from factor_granule.views.charts import (
     signed,
     waterfall,
 )
-from .portraits import Portrait, Sheet, listed
+from .portraits import Portrait, Sheet
 
 # %% ../../nbs/views/09_sweep_portrait.ipynb #c8bad5e9
 def _stages(model: SweepModel, part: int) -> slice:

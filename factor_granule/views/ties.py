@@ -9,8 +9,7 @@ __all__ = ['ALPHAS', 'ties_view']
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..granule.indexing import Grid
-from ..granule.randomization import pseudo_features, row_keys
+from ..granule.indexing import Grid, prepare
 from ..granule.ranges import Settings
 from ..table.training import Training
 from factor_granule.views.marks import (
@@ -29,8 +28,7 @@ ALPHAS = (0.0, 0.25, 0.5, 1.0, 2.0)
 
 
 def _draw_pseudo_features(ax: Axes, training: Training, grid: Grid, pair: list[int]) -> None:
-    block = training.table.block()
-    pseudo = pseudo_features(block, row_keys(block, grid.on_scale > 0, grid.seed), grid.alpha)
+    _, pseudo = prepare(training.table.block(), grid)
     draw_objects(ax, pseudo[:, pair], training.codes)
     for side, at in zip("xy", pair, strict=True):
         if grid.on_scale[at]:
