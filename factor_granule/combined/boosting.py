@@ -149,7 +149,7 @@ def _gather(
     for at in range(3 * apart - 1, -1, -1):
         store(sums, at, load(sums, at) + load(sums, at + apart))
 
-
+# %% ../../nbs/combined/06_boosting.ipynb #43bb940f
 @kernel
 def _apply(
     step: LaneArray,
@@ -207,7 +207,7 @@ class Pace(NamedTuple):
     caution: float
     greed: float
 
-
+# %% ../../nbs/combined/06_boosting.ipynb #f0a891d9
 @kernel
 def _turn(
     output: int, cycle: int, pace: Pace, batch: Batch, packed: Packed, state: State, found: Open

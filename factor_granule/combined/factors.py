@@ -46,7 +46,7 @@ class StandardUnits:
             tuple(float(f"{it:.{n}g}") for it, n in zip(self.means[places], digits, strict=True)),
         )
 
-
+# %% ../../nbs/combined/07_factors.ipynb #c3f50cdf
 def factor_values(factor: Factor, block: Matrix) -> Vector:
     """A factor's value in each row."""
     values = np.empty(len(block))

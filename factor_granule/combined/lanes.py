@@ -142,7 +142,7 @@ def if_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> A
 
     return _LANES(left, right, then, otherwise), build
 
-
+# %% ../../nbs/combined/01_lanes.ipynb #b69f6752
 @_operation
 def any_above(typing: Any, left: Any, right: Any) -> Any:
     """Whether `left > right` in some lane."""

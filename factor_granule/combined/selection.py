@@ -151,7 +151,7 @@ def propose_factors(sample: Sample, run: Run, steering: Steering) -> list[Factor
     room = most - min(len(bent), most // 3)
     return list(dict.fromkeys(swept[:room] + bent + swept[room:]))[:most]
 
-
+# %% ../../nbs/combined/10_selection.ipynb #a5d8e23c
 def add_factors(sample: Sample, run: Run, steering: Steering, tick: Tick) -> Run:
     """The run with implicit factors, if they help."""
     if steering.most_factors == 0 or len(sample.codes) < 10 * min(len(sample.columns), 10):

@@ -71,7 +71,7 @@ def _read_values(option: str, given: Any, schema: Schema, most: int) -> dict[int
         found[feature] = read.astype(float)
     return found
 
-
+# %% ../../nbs/combined/09_steering.ipynb #eff8276d
 def _read_signs(given: Any, schema: Schema, classes: int) -> dict[int, int]:
     signs = by_feature("monotone", given, schema)
     for feature, sign in signs.items():

@@ -162,7 +162,7 @@ def _find_cells(granules: Granules, links: Indices, parts: Granules, cells: Gran
             for row in range(len(out)):
                 out[row] = downs[first[row]] + acrosses[second[row]]
 
-
+# %% ../../nbs/combined/03_terms.ipynb #1aade200
 class CellFinder:
     """The axes of some terms, packed for the kernels."""
 
@@ -218,7 +218,7 @@ def _add_scores(
                     for output in range(outputs):
                         part[row, output] += table[found[row], output]
 
-
+# %% ../../nbs/combined/03_terms.ipynb #13c489df
 def _decide(model: AdditiveModel, block: Matrix, totals: Matrix) -> None:
     finder = model.finder
     _add_scores(finder(block), finder.starts, model.packed_scores, model.intercept, totals)
@@ -248,7 +248,7 @@ def _soften(totals: Matrix, shares: Matrix) -> None:
         for output in range(totals.shape[1]):
             shares[row, output] /= whole
 
-
+# %% ../../nbs/combined/03_terms.ipynb #4954da85
 def probabilities(model: AdditiveModel, table: Table, n_jobs: int | None = 1) -> Matrix:
     """Each class's probability, as rows × classes."""
     outputs = len(model.intercept)

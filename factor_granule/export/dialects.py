@@ -83,7 +83,7 @@ class Dialect:
             return self.largest([self.largest(numbers[:100]), *numbers[100:]])
         return f"{self.greatest}({', '.join(numbers)})" if len(numbers) > 1 else numbers[0]
 
-
+# %% ../../nbs/export/04_dialects.ipynb #c2ed2b5b
 def _listed(numbers: Vector) -> str:
     text = msgspec.json.encode(numbers.tolist()).decode()[1:-1]  # Far faster than repr.
     return ",".join(map(repr, numbers.tolist())) if "null" in text else text

@@ -30,7 +30,7 @@ class Chart:
         """The title, the note and the unit."""
         return self.title, self.note, self.unit
 
-
+# %% ../../nbs/views/04_charts.ipynb #1cf4722e
 @dataclass(frozen=True)
 class Bars(Chart):
     """One bar for each label, from its start to its end, with a text beside it.
@@ -97,7 +97,7 @@ class Curve(Chart):
         """The ends of the scale."""
         return _limits([self.values - self.spread, self.values + self.spread], self.reach)
 
-
+# %% ../../nbs/views/04_charts.ipynb #4acf5ce5
 @dataclass(frozen=True)
 class Heat(Chart):
     """A grid of values, the first row on top. Cell i lies from i to i + 1, and NaN is grey."""
