@@ -347,8 +347,8 @@ def boost(layout: Layout, batch: Batch, tables: LaneArray, tick: Callable[[], ob
             booster.is_stale = True
         booster.cycle(cycle, *pace(cycle))
         tick()
-        if (loss := booster.loss()) < best:
-            best, kept[:] = loss, tables
+        if (loss := booster.loss()) < best * 1.001:
+            best, kept[:] = min(best, loss), tables
         has_fallen = loss < mark - 0.001 * (1 + cycle / 14) * (mark + LOSS_FLOOR)
         mark, waited = (loss, 0) if has_fallen else (mark, waited + 1)
         if waited == 3:

@@ -65,7 +65,9 @@ def formula(factor: Factor, columns: Sequence[Column]) -> str:
     return " ".join(parts).removeprefix("+ ")
 
 # %% ../../nbs/combined/07_factors.ipynb #2316828f
-def choose_features(difference: Vector, covariance: Matrix, points: float) -> list[int]:
+def choose_features(
+    difference: Vector, covariance: Matrix, points: float, noise: float
+) -> list[int]:
     """The few columns that carry most of the whitened distance between two centres."""
     covariance = covariance + np.diag(
         np.full(len(difference), ridge(covariance.diagonal(), points) + 1e-9)
@@ -76,7 +78,9 @@ def choose_features(difference: Vector, covariance: Matrix, points: float) -> li
     for place in range(min(MOST_FEATURES, len(difference))):
         gains = left * left / np.maximum(variances, 1e-12)
         best = int(gains.argmax())
-        if best in chosen or not gains[best] > (0.035 * reached if place > 1 else 1e-12):
+        if best in chosen or not gains[best] > (
+            max(0.035 * reached, noise) if place > 1 else 1e-12
+        ):
             break
         # Take what the chosen column explains out of all the others.
         root = np.sqrt(variances[best])
@@ -88,10 +92,10 @@ def choose_features(difference: Vector, covariance: Matrix, points: float) -> li
 
 
 def _short_factor(
-    units: StandardUnits, difference: Vector, covariance: Matrix, points: float
+    units: StandardUnits, difference: Vector, covariance: Matrix, points: float, noise: float
 ) -> Iterator[Factor]:
     """The factor for a difference of centres, unless it would be a single feature."""
-    if len(chosen := choose_features(difference, covariance, points)) > 1:
+    if len(chosen := choose_features(difference, covariance, points, noise)) > 1:
         direction = whitened_direction(difference[chosen], covariance[chosen][:, chosen], points)
         yield units.factor(chosen, direction)
 
@@ -116,7 +120,11 @@ def sweep_factors(
                 np.array, zip(sums[first], sums[second], strict=True)
             )
             found += _short_factor(
-                units, centres[1] - centres[0], scatters.sum(axis=0) / masses.sum(), counts.sum()
+                units,
+                centres[1] - centres[0],
+                scatters.sum(axis=0) / masses.sum(),
+                counts.sum(),
+                4 * (1 / counts).sum(),
             )
     return found
 
@@ -142,5 +150,7 @@ def bent_factors(units: StandardUnits, errors: Matrix, evidence: Matrix) -> list
                 bends.append((sizes[place], root @ directions[:, place], covariance))
     bends = sorted(bends, key=lambda bend: -bend[0])[: max(2, len(errors))]
     return [
-        it for _, towards, spread in bends for it in _short_factor(units, towards, spread, np.inf)
+        factor
+        for size, towards, spread in bends
+        for factor in _short_factor(units, towards, spread, np.inf, 6 / (size**2 * width))
     ]

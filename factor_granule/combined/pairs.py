@@ -95,7 +95,7 @@ def vote_on_pairs(scores: NDArray[np.float32], most: int) -> tuple[Indices, Mask
     bar = np.maximum(np.maximum(ranked[-min(most, len(scores))], 0.2 * ranked[-1]), by_chance)
     votes = scores >= bar
     order = np.argsort(-scores.mean(axis=1), kind="stable")
-    chosen = order[votes.sum(axis=1)[order] >= 3][:most]
+    chosen = order[votes.sum(axis=1)[order] >= 2][:most]
     return chosen, votes[chosen]
 
 # %% ../../nbs/combined/08_pairs.ipynb #8f93dee1
