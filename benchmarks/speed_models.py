@@ -24,6 +24,11 @@ THREADS = sorted({1, thread_count(None)})
 SMALL, HELD_OUT = 1000, 20_000
 
 
+def hundredth(large: int) -> int:
+    """The rows of a middling table. It never shrinks to a small one."""
+    return max(large // 100, 2 * SMALL)
+
+
 def our_model(name: str, threads: int) -> Any:
     return {
         "combined": FactorGranuleClassifier(n_jobs=threads),
@@ -95,7 +100,7 @@ def race_models(shape: Shape, names: Any = MODELS, threads: Any = THREADS) -> It
 
 def arrays(large: int) -> Iterator[Record]:
     yield from race_models(Shape("array", SMALL))
-    for rows in (large // 100, large // 10):
+    for rows in sorted({hundredth(large), large // 10}):
         yield from race_models(Shape("array", rows), threads=THREADS[-1:])
     yield from race_models(Shape("array", large))
 
@@ -110,11 +115,11 @@ def classes(large: int) -> Iterator[Record]:
     """The boosted peers grow 2,600 trees here, so they get a hundredth of the rows."""
     shape = Shape("array", large, classes=26)
     yield from race_models(shape._replace(rows=SMALL), threads=[1])
-    yield from race_models(shape._replace(rows=large // 100), MODELS[:1], THREADS[-1:])
+    yield from race_models(shape._replace(rows=hundredth(large)), MODELS[:1], THREADS[-1:])
     yield from race_models(shape, MODELS[1:])
 
 
 def wide(large: int) -> Iterator[Record]:
     shape = Shape("array", SMALL, columns=1000)
     yield from race_models(shape, threads=THREADS[-1:])
-    yield from race_models(shape._replace(rows=large // 100), MODELS[1:])
+    yield from race_models(shape._replace(rows=hundredth(large)), MODELS[1:])

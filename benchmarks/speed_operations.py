@@ -15,7 +15,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import KBinsDiscretizer
 from speed_clock import Call, Record, race
-from speed_models import MODELS, SMALL, our_model, peer_models, race_fit, race_method
+from speed_models import MODELS, SMALL, hundredth, our_model, peer_models, race_fit, race_method
 from speed_tables import Shape, make_table
 
 from factor_granule import GranuleClassifier, ImplicitFactors, IndexMatrix, error_sequence, load
@@ -36,7 +36,7 @@ def searches(large: int) -> Iterator[Record]:
     """Choosing n, beside one ten-fold grid search over twenty values."""
     steps = Pipeline([("bins", equal_bins()), ("bayes", CategoricalNB(min_categories=max(NS)))])
     search = GridSearchCV(steps, {"bins__n_bins": NS}, cv=10)
-    for rows in sorted({SMALL, large // 100}):
+    for rows in (SMALL, hundredth(large)):
         X, y = make_table(shape := Shape("array", rows))
         sequence = partial(error_sequence, X, y, NS, n_jobs=1)
         found = race(sequence, {"grid search": partial(search.fit, X, y)})
