@@ -21,6 +21,7 @@ from ..granule.indexing import interval_starts
 from ..granule.voting import GranuleModel, find_granules
 from ..sweep.merging import SweepModel
 from ..table.columns import UNSEEN
+from ..table.table import read_only
 
 # %% ../../nbs/export/06_scoring.ipynb #3f898c4b
 Step = dict[str, str]
@@ -160,8 +161,7 @@ def _votes(model: GranuleModel, axes: list[Axis]) -> dict[str, Matrix]:
     block = np.full((max(map(len, values), default=1), len(axes)), np.nan)
     for at, own in enumerate(values):
         block[: len(own), at] = own
-    block.flags.writeable = False
-    found = find_granules(block, model)
+    found = find_granules(read_only(block), model)
     return {f"g{at}": model.votes[found[: len(own), at]] for at, own in enumerate(values)}
 
 # %% ../../nbs/export/06_scoring.ipynb #0ea0ffc1
