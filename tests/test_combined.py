@@ -147,6 +147,15 @@ def test_a_special_code_is_no_amount(table):
     assert not any(balance in it.features for it in sources if isinstance(it, Factor))
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("name", [0, "x0"])
+def test_cuts_and_codes_are_met_in_either_precision(name, dtype):
+    X = np.repeat([-999.9, 0.6, 0.7], [10, 20, 30]).astype(dtype)[:, None]
+    model = FactorGranuleClassifier(cuts={name: [-np.inf, 0.7, np.inf]}, special={name: [-999.9]})
+    card = model.fit(X, np.arange(60) % 2).scorecard()
+    assert card.loc[card["kind"].isin(["special", "interval"]), "rows"].tolist() == [10, 20, 30]
+
+
 def test_class_weights_are_row_weights_on_any_scale(table):
     X, y = table
     by_class = FactorGranuleClassifier(class_weight={"unpaid": 4}).fit(X, y)

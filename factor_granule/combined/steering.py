@@ -41,7 +41,7 @@ class Steering:
         """Whether the user has fixed anything about a feature."""
         return feature in self.signs or feature in self.cuts or feature in self.special
 
-# %% ../../nbs/combined/09_steering.ipynb #5349f5b0
+# %% ../../nbs/combined/09_steering.ipynb #6e97ab6f
 def _is_whole(value: Any, least: int) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
@@ -64,6 +64,8 @@ def _read_values(option: str, given: Any, schema: Schema, most: int) -> dict[int
             )
         except ValueError:
             read = np.array([np.nan])
+        if option == "cuts":  # The end granules are open anyway.
+            read = read[~np.isinf(read)]
         if len(read) > most or not np.isfinite(read).all() or column.has_levels and UNSEEN in read:
             raise ValueError(
                 f"{option}[{column.name!r}] must list at most {most:,} finite values of it."
@@ -170,14 +172,24 @@ def level_axis(
     fewest = 1 + (np.sort(counts)[-MOST_GRANULES] if len(levels) > MOST_GRANULES else 0)
     return Axis(feature, groups=pool_rare_levels(counts, max(fewest, 5 if len(levels) > 32 else 0)))
 
-# %% ../../nbs/combined/09_steering.ipynb #59c4f63d
+# %% ../../nbs/combined/09_steering.ipynb #8e8e56ad
+def _as_held(given: Vector, values: Vector) -> Vector:
+    """The user's numbers as `values` hold them: in single precision, 0.7 is 0.699999988."""
+    narrow = given.clip(-1e38, 1e38).astype(np.float32)
+    is_rounded = (narrow != given) & (narrow.astype(str).astype(float) == given)
+    is_held = is_rounded & np.isin(narrow, values) if is_rounded.any() else is_rounded
+    return np.unique(np.where(is_held, narrow, given))
+
+
 def feature_axis(feature: int, column: Column, values: Vector, steering: Steering) -> Axis:
     """The granules of a feature, given its `values`."""
     if column.has_levels:
         return level_axis(feature, column, lambda: count_levels(column, values), steering)
-    special = steering.special.get(feature, np.empty(0))
+    special = (
+        _as_held(steering.special[feature], values) if feature in steering.special else np.empty(0)
+    )
     if feature in steering.cuts:
-        return Axis(feature, steering.cuts[feature], special)
+        return Axis(feature, _as_held(steering.cuts[feature], values), special)
     ordinary = values[~np.isin(values, special)] if len(special) else values
     n = granule_count(steering.n, len(values))
     return Axis(feature, equal_mass_cuts(ordinary, n, column.kind == "date"), special)

@@ -120,6 +120,13 @@ class _Layout:
     mark: str | None
     order: str | None
 
+    @property
+    def width(self) -> int:
+        """The number of cells in a row: up to the last name, or else the commonest."""
+        if self.header:
+            return _filled(self.header)[-1] + 1
+        return Counter(map(len, self.body)).most_common(1)[0][0]
+
 
 def _layout(rows: list[Row], header: bool | None) -> _Layout:
     start = _first_row(rows)
@@ -180,6 +187,20 @@ def _plain_numbers(text: str, delimiter: str, rows: list[Row], mark: str) -> set
             places.add(place)
     return places
 
+# %% ../../nbs/table/10_files.ipynb #98ef4441
+def _refuse_short_rows(data: bytes, delimiter: str, layout: _Layout, body: pd.DataFrame) -> None:
+    """pandas fills a short row with gaps at its end, but the lost cell may be any of them."""
+    if not body[layout.width - 1].hasnans:
+        return
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        if len(row) < layout.width and _filled(row)[1:]:
+            raise ValueError(
+                f"Line {reader.line_num} has {len(row)} cells and not {layout.width}; "
+                "give it a delimiter for each empty cell, or delete it."
+            )
+
 # %% ../../nbs/table/10_files.ipynb #e60cb8b3
 def _parse(text: str, header: bool | None, convert: bool) -> tuple[pd.DataFrame, _Layout, str]:
     """The rows of delimited text below its header, its layout, and its delimiter."""
@@ -191,8 +212,9 @@ def _parse(text: str, header: bool | None, convert: bool) -> tuple[pd.DataFrame,
     mark = READINGS[layout.mark][1] if layout.mark else "\a"  # Unproven, so fractions stay text.
     numbers = _plain_numbers(text, delimiter, layout.body, mark) if convert else set()
     above = list(chain(*lines[: layout.start]))  # Blanked, so that errors keep their line numbers.
+    data = b"\n" * len(above) + text[sum(map(len, above)) :].encode()
     body = pd.read_csv(
-        io.BytesIO(b"\n" * len(above) + text[sum(map(len, above)) :].encode()),
+        io.BytesIO(data),
         sep=delimiter,
         names=range(width),
         dtype=dict.fromkeys(set(range(width)) - numbers, object),
@@ -202,6 +224,7 @@ def _parse(text: str, header: bool | None, convert: bool) -> tuple[pd.DataFrame,
         skipinitialspace=True,
         low_memory=False,
     )
+    _refuse_short_rows(data, delimiter, layout, body)
     return body, layout, delimiter
 
 # %% ../../nbs/table/10_files.ipynb #c6ea3015
@@ -244,18 +267,16 @@ def _tidy(body: pd.DataFrame, layout: _Layout) -> pd.DataFrame:
     frame = as_frame(body)
     columns = [frame.cells(place) for place in range(body.shape[1])]
     rows, header = _data_rows(columns, layout.header), layout.header or []
-    usual = Counter(map(len, layout.body)).most_common(1)[0][0]
-    width = _filled(header)[-1] + 1 if header else usual
     names: dict[int, Name] = {}
     for place, cells in enumerate(columns):
         if place < len(header) and not is_blank(header[place]):
             names[place] = " ".join(as_level(header[place]).split())
         elif (filled := rows & ~_marked(cells, is_blank, True)).any():
-            if place >= width:
+            if place >= layout.width:
                 row = np.count_nonzero(rows[: filled.argmax()]) + 1
                 raise ValueError(
-                    f"Data row {row} has more than {width} cells; put quotes around the values "
-                    "that hold a delimiter, or name every column."
+                    f"Data row {row} has more than {layout.width} cells; put quotes around the "
+                    "values that hold a delimiter, or name every column."
                 )
             names[place] = f"Unnamed: {place}" if header else len(names)
     table = body.iloc[:, list(names)].set_axis(list(names.values()), axis=1)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['READINGS', 'LEADING_ZERO', 'KINDS', 'kind_by_dtype', 'choose_kind']
 
-# %% ../../nbs/table/04_kinds.ipynb #25ba12dc
+# %% ../../nbs/table/04_kinds.ipynb #ac696df4
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,9 +15,10 @@ from typing import Any, cast, get_args
 import numpy as np
 import pandas as pd
 
-from .columns import Column, Kind, KindError, Storage
+from .columns import Column, Kind, KindError, Storage, quoted
 from .frames import Cells, Name, check_limit
 from factor_granule.table.values import (
+    CLOCK,
     CURRENCIES,
     NUMBERS,
     READERS,
@@ -82,7 +83,7 @@ def _refuse_damage(name: Name, values: list[Any], strays: dict[str, list], alway
         notations = [notation for other, notation in READINGS.values() if other == kind]
         readable = (any(READERS[kind](it, way) is not None for way in notations) for it in values)
         if always or len(strays[word]) <= _FEW_STRAYS or all(readable):
-            problem = f"holds {strays[word][0]!r} among its {kind}s; correct or blank it, or"
+            problem = f"holds {quoted(strays[word][0])} among its {kind}s; correct or blank it, or"
             raise KindError(name, problem, "levels")
 
 # %% ../../nbs/table/04_kinds.ipynb #e2bea40a
@@ -159,6 +160,10 @@ def _infer(cells: Cells, values: list[Any]) -> Column:
         return _as_levels(name, values, reason="a category")
     if any(map(LEADING_ZERO.fullmatch, texts)):
         return _as_levels(name, values, reason="codes with leading zeros")
+    if 0 < len(given) <= _MANY_VALUES and all(
+        CLOCK.fullmatch(as_level(it).lower()) for it in given
+    ):
+        return _as_levels(name, values, reason="text")  # Time slots, or ratios such as 1:10.
     if (given or not values) and (column := _as_quantity(name, given, None)):
         reason = f"{column.kind}s" + (" written as text" if texts else "")
         return replace(column, reason=reason, held_as=_storage(values))

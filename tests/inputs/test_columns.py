@@ -7,6 +7,7 @@ from answers import assert_same, assert_sound, kinds_of, scores
 from numpy.testing import assert_allclose, assert_array_equal
 
 from factor_granule import make_loans
+from factor_granule.table.columns import Column, show_value
 from factor_granule.table.table import read_table
 from factor_granule.table.training import read_training
 
@@ -41,6 +42,11 @@ def repeated(values, dtype=None):
         ([pd.Period("1970-01"), pd.Period("1970-02")], None, "date", [0, 31 * DAY]),
         ([pd.Timedelta(days=1), pd.NaT], None, "duration", [DAY, NAN]),
         (["0:01:30", "2 days"], None, "duration", [90, 2 * DAY]),
+        (["Friday, January 2, 1970", "Sat, 03 Jan 1970"], None, "date", [DAY, 2 * DAY]),
+        (["02JAN1970", "03/Jan/1970", "13.01.70"], None, "date", [DAY, 2 * DAY, 12 * DAY]),
+        ([f"0:{it:02}" for it in range(60)], None, "duration", list(range(0, 3600, 60))),
+        (["12:01 AM", "1:00:05 pm"], "duration", "duration", [60, 13 * 3600 + 5]),
+        (["09:00", "14:30"], None, "levels", [0, 1]),
     ],
 )
 def test_cells_become_the_right_floats(cells, wanted, kind, floats):
@@ -56,6 +62,10 @@ def test_a_model_tells_how_it_read_each_column(fitted):
     expected = {"id": "ignored", "applied": "date", "purpose": "levels", "grade": "ordered"}
     assert kinds == dict.fromkeys(kinds, "number") | expected | {"housing": "levels"}
     assert "say nothing" in fitted.columns_.loc["id", "reason"]
+
+
+def test_a_date_after_the_year_9999_can_be_shown():
+    assert show_value(Column("until", "date"), 253_402_300_800.5) == "10000-01-01 00:00:00.500000"
 
 
 def test_kinds_overrule_the_reading(classifier, loans):

@@ -164,6 +164,7 @@ def test_one_column_settles_the_order_of_dates_in_another(tmp_path):
         ("x,y\n1,a\n2,\n3,b\n", "t.csv", "row 2 has no value"),
         ("x,y\n1,a\n2,NA\n3,b\n", "t.csv", "'NA' in data row 2"),
         ("x,y\n1,0\n2,NA\n3,1\n", "t.csv", "row 2 has no value"),
+        ("y,u,v\na,1,2\nb,3,\na,4\nb,5,6\n", "t.csv", "Line 4 has 2 cells and not 3"),
         ("x,y\n1,a\n2,a\n3,5,b\n4,b\n", "t.csv", "row 3 has more than 2 cells"),
         ("x,y\n" + "1,a\n" * 2_000 + "3,5,b\n", "t.csv", "line 2002"),
         ("x,y\n" + "1,yes\n" * 9 + "2,Yes\n", "t.csv", "'Yes' beside 'yes'"),
