@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Vector', 'Matrix', 'Codes', 'Indices', 'Mask', 'kernel']
 
-# %% ../../nbs/engine/01_kernels.ipynb #6e7b108a
+# %% ../../nbs/engine/01_kernels.ipynb #3ca555d1
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -14,6 +14,7 @@ import numpy as np
 from numba import njit
 from numba.core import event
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 # %% ../../nbs/engine/01_kernels.ipynb #5861537b
 Vector: TypeAlias = NDArray[np.float64]
@@ -41,7 +42,7 @@ class _CompileNotice(event.Listener):
         module = started.data["dispatcher"].py_func.__module__ or ""
         if module.startswith("factor_granule.") and not self.said:
             self.said = True
-            print("factor_granule: compiling, which only a first use needs...", file=sys.stderr)
+            tqdm.write("factor_granule: compiling, which only a first use needs...", sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
         """Nothing is left to say."""

@@ -1,0 +1,70 @@
+"""The package works after a fork, from several threads at once, and where it cannot write."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_array_equal
+
+import factor_granule
+from factor_granule import make_loans
+
+
+def test_threads_may_fit_and_predict_at_once(classifier, fitted, loans):
+    def work(_):
+        return classifier().fit(*loans).explain(loans[0]), fitted.explain(loans[0])
+
+    expected = fitted.explain(loans[0])
+    with ThreadPoolExecutor(4) as pool:
+        for own, shared in pool.map(work, range(4)):
+            assert own.equals(expected) and shared.equals(expected)
+
+
+def fit_on_two_threads(classifier):
+    X, y = make_loans(50_000, random_state=0)  # A shorter table would start no thread.
+    X = X[["income", "age"]]
+    return classifier(n_jobs=2).fit(X, y).predict(X)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Forking is usual only on Linux.")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")  # pytest's own threads.
+def test_a_fork_after_a_threaded_fit_can_fit(classifier):
+    expected = fit_on_two_threads(classifier)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_array_equal(pool.apply_async(fit_on_two_threads, [classifier]).get(600), expected)
+
+
+FIRST_USE = """
+from factor_granule import GranuleClassifier
+print(GranuleClassifier(n=2).fit([[0.0], [1.0]], ["low", "high"]).predict([[0.9]])[0])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems keep caches elsewhere.")
+def test_an_install_that_cannot_be_written_compiles_and_says_so(tmp_path):
+    package, home = tmp_path / "factor_granule", tmp_path / "home"
+    source = Path(factor_granule.__file__).parent
+    shutil.copytree(source, package, ignore=shutil.ignore_patterns("__pycache__"))
+    # A file where a folder is wanted stops every user, even root.
+    for blocked in [home, *(it.parent / "__pycache__" for it in package.rglob("__init__.py"))]:
+        blocked.touch()
+    names = os.environ.keys() - {"NUMBA_CACHE_DIR", "XDG_CACHE_HOME"}
+    environment = {name: os.environ[name] for name in names} | {"HOME": str(home)}
+
+    def notices():
+        command = [sys.executable, "-c", FIRST_USE]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
+        )
+        assert done.stdout == "high\n", done.stderr
+        return done.stderr.count("compiling")
+
+    assert notices() == 1
+    home.unlink()
+    home.mkdir()
+    assert [notices(), notices()] == [1, 0]  # The machine code is kept in the user's home.
