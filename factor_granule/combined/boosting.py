@@ -149,7 +149,7 @@ def _gather(
     for at in range(3 * apart - 1, -1, -1):
         store(sums, at, load(sums, at) + load(sums, at + apart))
 
-# %% ../../nbs/combined/06_boosting.ipynb #43bb940f
+# %% ../../nbs/combined/06_boosting.ipynb #42aa7e71
 @kernel
 def _apply(
     step: LaneArray,
@@ -160,14 +160,8 @@ def _apply(
     factors: LaneArray,
 ) -> None:
     """Add a `share` of the step to the table, and note by what factor each cell's odds change."""
-    height, top, width, left, down, across = (
-        outline[0],
-        outline[1],
-        outline[2],
-        outline[3],
-        outline[4],
-        outline[5],
-    )
+    height, top, width, left = outline[0], outline[1], outline[2], outline[3]
+    down, across = outline[4], outline[5]
     for cell in range(height * width):
         store(
             step, cell, load(table, cell) + at_least(at_most(load(step, cell) * share, 1.1), -1.1)
@@ -207,18 +201,16 @@ class Pace(NamedTuple):
     caution: float
     greed: float
 
-# %% ../../nbs/combined/06_boosting.ipynb #f0a891d9
+# %% ../../nbs/combined/06_boosting.ipynb #1e8b9785
 @kernel
 def _turn(
     output: int, cycle: int, pace: Pace, batch: Batch, packed: Packed, state: State, found: Open
 ) -> int:
     """Step every term of one output. Return the number of open rows."""
-    powers, gains, totals, work = (
-        state.powers[output],
-        state.gains[output],
-        state.totals,
-        state.work,
-    )
+    powers = state.powers[output]
+    gains = state.gains[output]
+    totals = state.totals
+    work = state.work
     sums, step, factors, starts = work[2], work[3], work[4], packed.starts
     code, bar = output + (len(state.powers) == 1), _SETTLED * state.errors[output, 0]
     count, error = _open_rows(batch, code, powers, totals, bar, found)

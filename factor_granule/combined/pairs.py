@@ -44,11 +44,9 @@ def _add_surplus(
                 store(sums, 2 * (cells + height) + at, load(sums, 2 * (cells + height) + at) + own)
         surplus, freedom = load(found, 2 * pair), load(found, 2 * pair + 1)
         for cell in range(cells + height + width):
-            g, h, sign = (
-                load(sums, 2 * cell),
-                load(sums, 2 * cell + 1),
-                splat(1 if cell < cells else -1.1),
-            )
+            g = load(sums, 2 * cell)
+            h = load(sums, 2 * cell + 1)
+            sign = splat(1 if cell < cells else -1.1)
             share = 1 / (h + 3)
             surplus += sign * (g * g - 0.8 * h) * share
             freedom += sign * h * h * share * share
@@ -118,12 +116,10 @@ def sharpest_cut(
     for granule in range(first, len(sums) - 1):
         gain = 0.0
         for band in range(sums.shape[1]):
-            low_g, low_h, all_g, all_h = (
-                sums[granule, band, 0],
-                sums[granule, band, 1],
-                sums[-1, band, 0],
-                sums[-1, band, 1],
-            )
+            low_g = sums[granule, band, 0]
+            low_h = sums[granule, band, 1]
+            all_g = sums[-1, band, 0]
+            all_h = sums[-1, band, 1]
             gain += (
                 low_g**2 / (low_h + 1)
                 + (all_g - low_g) ** 2 / (all_h - low_h + 1)

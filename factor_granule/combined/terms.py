@@ -98,12 +98,8 @@ def _find_granules(
     for start in range(0, len(block), _CHUNK):
         values = room[: len(block) - start]
         for axis in range(len(formulas)):
-            cuts, special, groups, end = (
-                bounds[axis, 0],
-                bounds[axis, 1],
-                bounds[axis, 2],
-                bounds[axis, 3],
-            )
+            cuts, special = bounds[axis, 0], bounds[axis, 1]
+            groups, end = bounds[axis, 2], bounds[axis, 3]
             source_values(block, start, formulas[axis], values)
             out = granules[axis, start:]
             if groups < end:

@@ -20,7 +20,7 @@ from ..combined.boosting import base_scores
 from ..combined.finishing import finish
 from ..combined.fitting import fit_combined, make_rng, progress
 from ..combined.layout import Layout
-from ..combined.selection import Sample, choose_terms
+from ..combined.selection import choose_terms
 from factor_granule.combined.shards import (
     LONG_TABLE,
     SHARD_ROWS,
@@ -43,6 +43,7 @@ from factor_granule.combined.steering import (
     read_steering,
 )
 from ..combined.terms import AdditiveModel
+from ..combined.trials import Sample
 from ..engine.kernels import Codes, Indices, Mask, Vector
 from .partitions import Partitions
 from .shuffling import shuffle
