@@ -205,9 +205,9 @@ class GranuleClassifier(TableClassifier):
         return super()._screen(spread)
 
     def _learn_spread(self, spread: "Spread") -> GranuleModel:
-        from factor_granule.scale.granules import fit_granules
+        from factor_granule.scale.granules import granulate_spread
 
-        return fit_granules(spread, self._settings())
+        return granulate_spread(spread, self._settings())
 
     def _importances(self) -> Vector:
         return importances(self.model_)

@@ -24,6 +24,7 @@ from ..sweep.fitting import lighten, sweep_links
 from ..sweep.merging import Link, SweepModel, link_points
 from ..sweep.mixed_domain import Extremes
 from ..sweep.points import Part, Parts
+from ..table.table import read_only
 from ..table.training import Training
 
 # %% ../../nbs/scale/09_sweep.ipynb #4eb0a0c6
@@ -39,8 +40,7 @@ def _as_points(coordinates: Coordinates, part: Training) -> Piece:
 
 def _in_play(link: Link, piece: Piece, mask: Any) -> Part:
     numbers, ones, codes, weights = piece
-    numbers = numbers.view()
-    numbers.flags.writeable = False  # As a block is, so that kernels compile once.
+    numbers = read_only(numbers)
     if mask is not None:
         codes = np.where(np.unpackbits(mask, count=len(codes)), codes, np.int32(-1))
     return Part(lambda: (numbers, ones), *link_points(codes, weights, *link))
