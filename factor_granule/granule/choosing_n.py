@@ -150,7 +150,7 @@ def candidate_errors(
     twins = find_twins(training, n_jobs)
 
     def errors(n: int) -> float:
-        trial = replace(grid, n=n)
+        trial = grid.with_n(n)
         model = GranuleModel(trial, count_granules(training, trial, n_jobs), vote)
         return leave_one_out_errors(training, twins, model, n_jobs)
 

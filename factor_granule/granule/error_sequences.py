@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['error_sequence']
 
-# %% ../../nbs/granule/09_error_sequences.ipynb #6d26fb48
+# %% ../../nbs/granule/09_error_sequences.ipynb #964708e8
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -56,7 +55,7 @@ def _count_errors(
     lineup, truth, classes = line_up(training, grid), codes[control], int(codes.max()) + 1
 
     def misjudged(n: int) -> Any:
-        model = GranuleModel(replace(grid, n=n), count_runs(lineup, n), settings.vote)
+        model = GranuleModel(grid.with_n(n), count_runs(lineup, n), settings.vote)
         return training.classes.take(classify(table, model)) != truth
 
     return np.array([np.bincount(truth, rows, classes) for rows in [*map(misjudged, ns), None]])

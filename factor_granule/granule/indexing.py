@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['MISSING', 'NO_INDEX', 'Grid', 'interval_index', 'prepare', 'index_matrix', 'interval_starts']
 
-# %% ../../nbs/granule/04_indexing.ipynb #9f5f2fda
-from dataclasses import dataclass, field
+# %% ../../nbs/granule/04_indexing.ipynb #df74af0f
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -59,6 +59,12 @@ class Grid:
     def with_levels(self) -> Indices:
         """The features that have levels."""
         return np.flatnonzero(np.isfinite(self.on_scale))
+
+    def with_n(self, n: int) -> "Grid":
+        """This grid with `n` intervals. What does not depend on `n` is worked out only once."""
+        grid = replace(self, n=n)
+        vars(grid).update(scale=self.scale, with_levels=self.with_levels)
+        return grid
 
 # %% ../../nbs/granule/04_indexing.ipynb #c4161e8c
 @kernel

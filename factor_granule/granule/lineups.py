@@ -111,15 +111,17 @@ _FIRST_GUESS = 1 << 22
 
 @kernel
 def _read_features(
-    lineup: Lineup, n: float, sizes: Indices, indices: Indices, counts: Matrix
+    lineup: tuple[Matrix, Indices, Matrix, Mask],
+    n: float,
+    sizes: Indices,
+    indices: Indices,
+    counts: Matrix,
 ) -> int:
-    done, ends = 0, lineup.scale
+    (values, starts, ends, is_cut), done = lineup, 0
     for at in range(len(sizes)):
-        steps = n if lineup.is_cut[at] else _ANY_LEVEL
+        steps = n if is_cut[at] else _ANY_LEVEL
         scale = ends[0, at], ends[1, at], ends[2, at], ends[3, at], steps
-        sizes[at] = _read_runs(
-            lineup.values[at], lineup.starts, scale, indices[done:], counts[done:]
-        )
+        sizes[at] = _read_runs(values[at], starts, scale, indices[done:], counts[done:])
         done += sizes[at]
     return done
 
@@ -132,5 +134,6 @@ def count_runs(lineup: Lineup, n: int) -> Granules:
     while needed > room:
         check_model_size(room := needed, len(totals))
         indices, counts = np.empty(room, np.int64), np.zeros((room, len(totals)))
-        needed = _read_features(lineup, float(n), sizes, indices, counts)
+        # numba finds the type of a plain tuple far sooner than that of a named one.
+        needed = _read_features((*lineup,), float(n), sizes, indices, counts)
     return Granules(np.arange(width).repeat(sizes), indices[:needed], counts[:needed], totals)

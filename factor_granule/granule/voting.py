@@ -51,14 +51,15 @@ class GranuleModel:
     @cached_property
     def voting(self) -> Mask:
         """Whether each granule votes: it does unless it is its feature's only one."""
-        return (np.diff(self.starts) > 1)[self.granules.features]
+        return (self.starts[1:] - self.starts[:-1] > 1)[self.granules.features]
 
     @cached_property
     def votes(self) -> Matrix:
         """Each granule's votes, and a last row of zeros that stands for every empty granule."""
-        votes = np.zeros((len(self.voting) + 1, len(self.priors)))
+        votes = np.zeros((len(self.voting) + 1, len(self.priors)), order="F")  # Read by class.
         votes[:-1] = cast_votes(self.granules.counts, self.granules.totals, self.vote)
-        votes[:-1][~self.voting] = 0
+        if not self.voting.all():
+            votes[:-1][~self.voting] = 0
         return votes
 
     @cached_property
@@ -68,16 +69,16 @@ class GranuleModel:
         width = len(self.grid.low)
         reach = min(places.max(initial=0) + 2, _SHORTCUT_CELLS // max(width, 1))
         shortcut = np.full((width, reach), len(places), np.int32)
-        near = np.flatnonzero(places < reach)
+        (near,) = (places < reach).nonzero()
         shortcut[features[near], places[near]] = near
         return shortcut
 
     @cached_property
     def votes_by_index(self) -> Matrix | None:
-        """The votes laid out as `shortcut` is, if that is small and ends on an empty granule."""
+        """Each class's votes laid out as `shortcut` is, if that is small and ends on no granule."""
         if (self.shortcut.size + len(self.grid.low)) * len(self.priors) > _SHORTCUT_CELLS:
             return None
-        return self.votes.take(self.shortcut.ravel(), axis=0)
+        return self.votes.T.take(self.shortcut.ravel(), axis=1)
 
 # %% ../../nbs/granule/07_voting.ipynb #3b5d05e6
 @kernel
@@ -109,27 +110,26 @@ def find_granules(block: Matrix, model: GranuleModel) -> Indices:
 
 # %% ../../nbs/granule/07_voting.ipynb #fe96301d
 @kernel
-def _add_votes(
-    found: Indices, lowest: int, last: int, stride: int, votes: Matrix, scores: Matrix
-) -> None:
-    for first in range(0, votes.shape[1], 2):
-        second = min(first + 1, votes.shape[1] - 1)
-        for_first, for_second = votes[:, first], votes[:, second]
+def _add_votes(found: Indices, last: int, origins: Indices, votes: Matrix, scores: Matrix) -> None:
+    for first in range(0, len(votes), 2):
+        second = min(first + 1, len(votes) - 1)
+        for_first, for_second = votes[first], votes[second]
         for row in range(found.shape[0]):
             one, other = 0.0, 0.0
             for at in range(found.shape[1]):
-                place = np.uint64(min(found[row, at] - lowest, last) + at * stride)
+                place = np.uint64(origins[at] + min(found[row, at], last))
                 one, other = one + for_first[place], other + for_second[place]
             scores[row, first], scores[row, second] = one, other
 
 
 def _scores(block: Matrix, model: GranuleModel) -> Matrix:
-    scores = np.empty((len(block), len(model.priors)))
+    scores, (width, reach) = np.empty((len(block), len(model.priors))), model.shortcut.shape
     if (votes := model.votes_by_index) is None:
-        _add_votes(find_granules(block, model), 0, len(model.votes), 0, model.votes, scores)
+        origins = np.zeros(width, np.int64)
+        _add_votes(find_granules(block, model), len(model.votes), origins, model.votes.T, scores)
     else:
-        reach = model.shortcut.shape[1]
-        _add_votes(index_matrix(block, model.grid), NO_INDEX, reach - 1, reach, votes, scores)
+        origins = np.arange(-NO_INDEX, width * reach - NO_INDEX, reach)
+        _add_votes(index_matrix(block, model.grid), NO_INDEX + reach - 1, origins, votes, scores)
     return scores
 
 # %% ../../nbs/granule/07_voting.ipynb #a7bb0d4c

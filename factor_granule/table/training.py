@@ -103,6 +103,19 @@ def screen_numbers(schema: Schema, rows: int, take: Take) -> Schema:
         columns[place] = Column(columns[place].name, "ignored", reason)
     return Schema(tuple(columns), schema.named)
 
+# %% ../../nbs/table/08_training.ipynb #7b23900a
+def _read_matrix(
+    frame: Frame, matrix: NDArray[Any], whole: bool
+) -> tuple[list[Column], list[NDArray[Any]]]:
+    """What `_read_features` would return for a frame that is a `matrix` of numbers."""
+    it, source = choose_kind(frame.cells(0)), list(matrix.T)
+    names = frame.names or range(len(source))
+    columns = [Column(name, it.kind, it.reason, it.held_as, it.notation) for name in names]
+    differ = (matrix[0] < matrix[-1]) | (matrix[0] > matrix[-1])
+    for at in np.flatnonzero(~differ).tolist() if whole else ():
+        columns[at] = screen_constant(columns[at], source[at])
+    return columns, [source[at] for at, column in enumerate(columns) if column.kind != "ignored"]
+
 # %% ../../nbs/table/08_training.ipynb #717a46ed
 def _read_features(
     frame: Frame, codes: Codes, kinds: Any, whole: bool, n_jobs: int | None
@@ -127,9 +140,12 @@ def _read_features(
 def _read_frame(
     frame: Frame, codes: Codes, kinds: Any, whole: bool, n_jobs: int | None
 ) -> tuple[Schema, Table]:
-    columns, source = _read_features(frame, codes, kinds, whole, n_jobs)
+    if (matrix := frame.matrix()) is not None and kinds is None:
+        columns, source = _read_matrix(frame, matrix, whole)
+    else:
+        columns, source = _read_features(frame, codes, kinds, whole, n_jobs)
     schema = Schema(tuple(columns), named=frame.names is not None)
-    matrix = frame.matrix() if schema.all_numbers and len(source) == len(columns) else None
+    matrix = matrix if schema.all_numbers and len(source) == len(columns) else None
     table = Table(schema.features, len(codes), source if matrix is None else matrix, frame.index)
     if not whole:
         return schema, table
