@@ -97,7 +97,7 @@ def test_forgetting_everything_leaves_no_model(table, fixed):
 
 def test_announced_classes_have_no_probability(table, fixed):
     X, y = table
-    model = fixed().partial_fit(X[:30], y[:30], classes=["z", "b"]).forget(X[:5], y[:5])
+    model = fixed().partial_fit(X[:30], y[:30], classes={"z", "b"}).forget(X[:5], y[:5])
     assert model.classes_.tolist() == ["b", "m", "z"]
     assert_array_equal(model.predict_proba(X), [[0, 1, 0]] * ROWS)
 

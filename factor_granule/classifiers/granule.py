@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
     from factor_granule.scale.spread import Spread
 
-# %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
+# %% ../../nbs/classifiers/03_granule.ipynb #4e94fc9c
 class GranuleClassifier(TableClassifier):
     """Classifies by the class frequencies in equal intervals of each feature (Shats, 2017).
 
@@ -163,6 +163,7 @@ class GranuleClassifier(TableClassifier):
             fitted = add_chunk(self._fitted(), chunk, self._settings(), self.n_jobs)
         else:
             fitted = Fitted(chunk.schema, chunk.classes, self._learn(chunk))
+        classes = list(classes) if isinstance(classes, set) else classes
         return self._adopt(*(fitted if classes is None else admit_classes(fitted, classes)))
 
     def merge(self, other: "GranuleClassifier") -> Self:

@@ -184,6 +184,8 @@ def _as_array_or_pandas(X: Any, typed: bool) -> Any:
         raise TypeError("Sparse data is not supported; pass X.toarray().")
     if isinstance(X, np.ma.MaskedArray):
         return pd.DataFrame(X).to_numpy()
+    if isinstance(X, Mapping) and not any(map(pd.api.types.is_list_like, X.values())):
+        X = [X]
     is_records = isinstance(X, list) and X and isinstance(X[0], Mapping)
     if is_records and not typed and len(X) <= FEW_ROWS:
         return _from_records(X)

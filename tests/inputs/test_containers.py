@@ -99,6 +99,7 @@ def test_rows_as_lists_records_and_columns(fitted, loans):
 def test_one_record(fitted, loans):
     row = loans[0].iloc[[2]]
     assert_same(fitted, row, fitted, row.to_dict("records"))
+    assert_same(fitted, row, fitted, row.to_dict("records")[0])
 
 
 def test_any_array_layout(classifier, loans):
