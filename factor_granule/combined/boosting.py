@@ -105,10 +105,16 @@ class Open(NamedTuple):
 
 @kernel
 def _open_rows(
-    batch: Batch, code: int, powers: LaneArray, totals: LaneArray, bar: float, found: Open
+    batch: Batch,
+    code: int,
+    rivals: int,
+    powers: LaneArray,
+    totals: LaneArray,
+    bar: float,
+    found: Open,
 ) -> tuple[int, Lanes]:
     """List the rows whose error is above `bar`. Return their number, and the mean error."""
-    count, errors = 0, splat(0)
+    count, errors, doubt = 0, splat(0), 0.5 / len(totals)
     for row in range(len(totals)):
         power, total, weight = load(powers, row), load(totals, row), batch.weights[row]
         others, outside = at_least(total - power, total * 1e-7), batch.codes[row] != code
@@ -116,7 +122,7 @@ def _open_rows(
         errors += error
         store(found.odds, count, power / others)
         store(found.weights, count, load(IN_BAG, batch.folds[row]) * weight)
-        found.rows[count], found.outside[count] = row, outside
+        found.rows[count], found.outside[count] = row, 1 - doubt / rivals if outside else doubt
         count += any_above(error, bar)
     return count, errors / len(totals)
 
@@ -213,7 +219,9 @@ def _turn(
     work = state.work
     sums, step, factors, starts = work[2], work[3], work[4], packed.starts
     code, bar = output + (len(state.powers) == 1), _SETTLED * state.errors[output, 0]
-    count, error = _open_rows(batch, code, powers, totals, bar, found)
+    count, error = _open_rows(
+        batch, code, max(1, len(state.powers) - 1), powers, totals, bar, found
+    )
     store(state.errors, output, error)
     best, last = splat(1e-12), batch.cells[0]
     for term in range(len(gains)):

@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['propose_factors', 'add_factors', 'choose_terms']
 
-# %% ../../nbs/combined/13_selection.ipynb #64be2571
+# %% ../../nbs/combined/13_selection.ipynb #4343cff9
+import math
+
 import numpy as np
 
 from .axes import Axis, Factor, equal_mass_cuts
@@ -52,8 +54,10 @@ def propose_factors(sample: Sample, run: Run, steering: Steering) -> list[Factor
     if steering.most_pairs != 0:  # Two bends in one plane are a saddle, which a pair shows better.
         planes = [set(factor.features) for factor in bent if len(factor.features) == 2]
         bent = [factor for factor in bent if planes.count(set(factor.features)) < 2]
-    most = _MOST_FACTORS if steering.most_factors is None else steering.most_factors
-    room = most - min(len(bent), most // 3)
+    most = steering.most_factors
+    if most is None:  # A few features cannot hold many directions that differ.
+        most = min(_MOST_FACTORS, math.comb(len(units.features), 2) + 1)
+    room = most - min(len(bent), (most + 1) // 3)
     return list(dict.fromkeys(swept[:room] + bent + swept[room:]))[:most]
 
 # %% ../../nbs/combined/13_selection.ipynb #66bf6cf9

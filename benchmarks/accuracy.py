@@ -1,0 +1,151 @@
+"""Measure the combined model against LightGBM and the Explainable Boosting Machine.
+
+    python benchmarks/accuracy.py DATA_FOLDER
+
+It fits our model and LightGBM side by side on one thread, and writes results/accuracy.json.
+The EBM takes hours, so its figures are read from DATA_FOLDER/peers.csv, if that exists
+(columns table, peer, error, log_loss, fit_seconds), and from results/ebm.csv.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from scoring import NOISY, RESULTS, score
+from sklearn.dummy import DummyClassifier
+from tables import first_fold, tables
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from factor_granule import FactorGranuleClassifier, make_loans
+
+SEEDS = (0, 1, 2, 3)  # Of the split. The headline figures are those of seed 0.
+ABLATIONS = {
+    "features only": {"pairs": 0, "factors": 0},
+    "with pairs": {"factors": 0},
+    "with factors": {"pairs": 0},
+}
+FLOORS = {"error": 0.01, "log_loss": 0.02, "fit_seconds": 0.0}
+
+
+def ours(**options: Any) -> FactorGranuleClassifier:
+    return FactorGranuleClassifier(n_jobs=1, **options)
+
+
+def ratios(mine: dict[str, float], theirs: Any) -> dict[str, float]:
+    return {key: (mine[key] + floor) / (theirs[key] + floor) for key, floor in FLOORS.items()}
+
+
+def size(model: FactorGranuleClassifier) -> dict[str, int]:
+    terms = model.model_.terms
+    pairs, factors = sum(len(term.axes) == 2 for term in terms), len(model.factors_)
+    return {"terms": len(terms), "pairs": pairs, "factors": factors}
+
+
+def for_lightgbm(X: pd.DataFrame) -> pd.DataFrame:
+    """Text as categories, under names that LightGBM accepts. This is not timed."""
+    text = dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category")
+    return X.astype(text).set_axis([f"x{at}" for at in range(X.shape[1])], axis=1)
+
+
+def read_ebm(folder: Path) -> pd.DataFrame:
+    """The EBM's figures by table and seed."""
+    known = [pd.read_csv(RESULTS / "ebm.csv")]
+    if (folder / "peers.csv").exists():
+        known.append(pd.read_csv(folder / "peers.csv").query("peer == 'ebm'").assign(seed=0))
+    return pd.concat(known).set_index(["table", "seed"])
+
+
+def compare(X: pd.DataFrame, y: pd.Series, seed: int) -> tuple[dict[str, Any], pd.DataFrame]:
+    """One split's figures, and both models' confidence and outcome on each test row."""
+    split, model = first_fold(X, y, seed), ours()
+    mine, my_rows = score(model, *split)
+    peer = LGBMClassifier(n_jobs=1, verbose=-1)
+    theirs, their_rows = score(peer, *first_fold(for_lightgbm(X), y, seed))
+    row = {"ours": mine | size(model), "LightGBM": ratios(mine, theirs)}
+    for name, options in ABLATIONS.items() if seed < 2 else ():
+        row[name] = ratios(score(smaller := ours(**options), *split)[0], theirs) | size(smaller)
+    outcomes = pd.concat([my_rows.assign(model="ours"), their_rows.assign(model="LightGBM")])
+    return row, outcomes.assign(weight=1 / len(my_rows))
+
+
+def shuffled(X: pd.DataFrame, y: pd.Series, seed: int) -> dict[str, float]:
+    """How a fit to shuffled labels compares with the class priors."""
+    labels = pd.Series(np.random.default_rng(seed).permutation(y))
+    split, model = first_fold(X, labels), ours()
+    loss, priors = (score(it, *split)[0]["log_loss"] for it in (model, DummyClassifier()))
+    return {"log_loss": loss / priors, "extras": size(model)["pairs"] + size(model)["factors"]}
+
+
+def calibration(outcomes: pd.DataFrame) -> list[dict[str, Any]]:
+    """Mean confidence and accuracy in bands of confidence, with every table weighted alike."""
+    bands = np.digitize(outcomes["confidence"], [0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
+    rows = []
+    for (model, _), band in outcomes.groupby(["model", bands]):
+        means = np.average(band[["confidence", "is_right"]].astype(float), 0, band["weight"])
+        rows.append({"model": model, "confidence": means[0], "accuracy": means[1]})
+    return rows
+
+
+def tuning_half(names: list[str]) -> list[str]:
+    """Every other noisy table, and every other one of the rest."""
+    rest = sorted(set(names) - set(NOISY))
+    return [name for name in NOISY[::2] + rest[1::2] if name in names]
+
+
+def measure(folder: Path) -> dict[str, Any]:
+    ours().fit(*make_loans(2000))  # Compiling is not timed.
+    ebm, splits, nulls, outcomes = read_ebm(folder), [], [], []
+    for name, X, y in tqdm(list(tables(folder)), unit="table"):
+        for seed in SEEDS:
+            row, found = compare(X, y, seed)
+            if (name, seed) in ebm.index:
+                row["EBM"] = ratios(row["ours"], ebm.loc[name, seed])
+            splits.append({"table": name, "seed": seed, "noisy": name in NOISY, **row})
+            nulls.append(shuffled(X, y, seed))
+            outcomes.append(found)
+    null = pd.DataFrame(nulls)
+    return {
+        "tuned on": tuning_half(sorted({row["table"] for row in splits})),
+        "shuffled": {
+            "runs": len(null),
+            "log loss over the priors'": null["log_loss"].mean(),
+            "share with no pair or factor": (null["extras"] == 0).mean(),
+        },
+        "calibration": calibration(pd.concat(outcomes)),
+        "splits": splits,
+    }
+
+
+def summary(splits: list[dict[str, Any]]) -> pd.DataFrame:
+    """Geometric means of ours ÷ theirs, by peer and seed."""
+    rows = [
+        {"peer": peer + suffix, "seed": row["seed"], **row[peer]}
+        for row in splits
+        for peer in ("LightGBM", "EBM")
+        for suffix in ["", ", noisy tables"][: 1 + row["noisy"]]
+        if peer in row
+    ]
+    groups = pd.DataFrame(rows).groupby(["peer", "seed"])
+    means = groups.agg(lambda values: np.exp(np.log(values).mean()))
+    return means.assign(slowest=groups["fit_seconds"].max(), tables=groups.size())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="a folder of *.csv.gz tables")
+    parser.add_argument("--out", type=Path, default=RESULTS / "accuracy.json")
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        results = measure(arguments.folder)
+    short = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.4g}"))
+    arguments.out.write_text(json.dumps(short, separators=(",", ":")) + "\n")
+    print(summary(results["splits"]).round(4), results["shuffled"], sep="\n")
+
+
+if __name__ == "__main__":
+    main()
