@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from compileall import compile_dir
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,8 @@ from speed_clock import Record, rounded, seconds
 from speed_models import MODELS, SMALL, THREADS, our_model
 from speed_operations import about, write_csv
 from speed_tables import Shape
+
+import factor_granule
 
 IRIS = """
 from sklearn.datasets import load_iris
@@ -36,6 +39,7 @@ def best_process(arguments: list[str], runs: int, **environment: str) -> float:
 
 
 def starts(large: int) -> Iterator[Record]:
+    compile_dir(Path(factor_granule.__file__).parent, quiet=1)  # As installing does.
     threads = {"threads": THREADS[-1]}
     for name in MODELS:
         script = ["-c", IRIS.format(name=type(our_model(name, 1)).__name__)]

@@ -124,7 +124,8 @@ def _row_labels(table: Table, grid: Grid, feature: int, indices: Indices) -> pd.
         doubtful, again = np.unique(indices[outside], return_inverse=True)
         places[outside] = len(labels) + again
         labels += granule_labels(column, grid, feature, doubtful, exact=True)
-    return pd.Categorical(labels).take(places)
+    names, codes = np.unique(np.array(labels, object), return_inverse=True)
+    return pd.Categorical.from_codes(codes.take(places), names, validate=False)
 
 # %% ../../nbs/granule/10_explanation.ipynb #6901eded
 def _facts(model: GranuleModel, classes: list[Any]) -> dict[str, NDArray[Any]]:
