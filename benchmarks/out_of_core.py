@@ -1,10 +1,12 @@
 """Fit a Parquet table that is three times the size of the workers' total memory limit.
 
-    python benchmarks/out_of_core.py [--limit MB] [--compare] [--folder PATH]
+    python benchmarks/out_of_core.py FOLDER [MODEL ...] [--limit MB] [--compare] [--shared]
 
-The table is synthetic and sorted by class. The folder needs room for about four copies of it.
+The table is synthetic and sorted by class. It is written to FOLDER, where later runs find it, so
+delete it when you are done. The folder needs room for about four copies of it.
 With --compare, each model is also fitted in memory, which takes about twice the table's size.
-The figures go to benchmarks/results/out_of_core.json. It runs on Linux.
+The figures go to benchmarks/results/out_of_core.json, beside those of other models that were
+measured with the same settings. It runs on Linux.
 """
 
 import argparse
@@ -12,7 +14,6 @@ import json
 import os
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
@@ -31,6 +32,7 @@ MODELS = {
     "combined": FactorGranuleClassifier(),
     "sweep": SweepClassifier(),
     "granules": GranuleClassifier(),
+    "granules_n32": GranuleClassifier(n=32),
 }
 # Python and its libraries take about half of so small a limit, so data must go to disk early.
 SPILL_AT = {"target": 0.08, "spill": 0.85, "pause": 0.9}
@@ -44,15 +46,15 @@ def make_rows(rows: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(X).add_prefix("x").assign(target=score + rng.logistic(size=rows) > 0)
 
 
-def write_table(folder: Path, size: int) -> int:
-    """Write at least `size` bytes of features, one class to a file, and return the rows."""
-    batches = -(-size // (2 * PARTITION_ROWS * COLUMNS * 8))
-    folder.mkdir()
+def write_table(folder: Path, batches: int) -> None:
+    """Write some batches of rows, one class to a file. The folder appears once it is whole."""
+    draft = folder.with_suffix(".partial")
+    draft.mkdir(parents=True, exist_ok=True)
     for batch in range(batches):
         for label, rows in make_rows(2 * PARTITION_ROWS, batch + 1).groupby("target"):
-            path = folder / f"{label}-{batch:05}.parquet"
+            path = draft / f"{label}-{batch:05}.parquet"
             rows.to_parquet(path, index=False, compression=None, use_dictionary=False)
-    return 2 * PARTITION_ROWS * batches
+    draft.rename(folder)
 
 
 def split(table: Any) -> tuple[Any, Any]:
@@ -103,43 +105,55 @@ def on_cluster(estimator: Any, folder: Path, limit: int) -> dict[str, float]:
         }
 
 
-def record(results: dict[str, Any], name: str, where: str, found: dict[str, float]) -> None:
-    """Add one fit's figures to the results, and save them."""
+def record(setting: dict[str, Any], name: str, where: str, found: dict[str, float]) -> None:
+    """Add one fit's figures to the saved ones, or replace those if their setting was another."""
     print(name, where, found, flush=True)
-    results["models"].setdefault(name, {})[where] = found
-    RESULTS.write_text(json.dumps(results, indent=2) + "\n")
+    saved = json.loads(RESULTS.read_bytes()) if RESULTS.exists() else {}
+    models = saved.pop("models", {})
+    models = models if saved == setting else {}
+    models.setdefault(name, {})[where] = found
+    RESULTS.write_text(json.dumps(setting | {"models": models}, indent=2) + "\n")
+
+
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="where the table and the workers' files go")
+    parser.add_argument("models", nargs="*", help=f"some of {', '.join(MODELS)}; all by default")
+    parser.add_argument("--limit", type=int, default=700, help="megabytes for each worker")
+    parser.add_argument("--compare", action="store_true", help="also fit in memory")
+    parser.add_argument("--shared", action="store_true", help="record that other jobs were running")
+    options = parser.parse_args()
+    if unknown := set(options.models) - set(MODELS):
+        parser.error(f"There is no model {min(unknown)!r}; choose from {', '.join(MODELS)}.")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--limit", type=int, default=700, help="megabytes for each worker")
-    parser.add_argument("--compare", action="store_true", help="also fit in memory")
-    parser.add_argument("--folder", help="where the temporary files go")
-    options = parser.parse_args()
-    limit = options.limit * 10**6
-
-    # Compiling takes time and memory, so it is done once here, where the workers will find it.
-    for estimator in MODELS.values():
+    options = read_options()
+    chosen, limit = {it: MODELS[it] for it in options.models or MODELS}, options.limit * 10**6
+    batches = -(-TIMES * WORKERS * limit // (2 * PARTITION_ROWS * COLUMNS * 8))
+    rows = 2 * PARTITION_ROWS * batches
+    if not (folder := options.folder / f"table-{rows}").exists():
+        write_table(folder, batches)
+    setting = {
+        "rows": rows,
+        "columns": COLUMNS,
+        "parquet_mb": sum(path.stat().st_size for path in folder.iterdir()) // 10**6,
+        "workers": WORKERS,
+        "limit_mb_each": options.limit,
+        "spill_at": SPILL_AT,
+        "cores": os.cpu_count(),
+        "machine_shared": options.shared,
+        "dask": dask.__version__,
+    }
+    for name, estimator in chosen.items():
+        # Compiling takes time and memory, so it is done here, where the workers will find it.
         clone(estimator).fit(*split(dd.from_pandas(make_rows(60_000, seed=0), npartitions=2)))
-    with TemporaryDirectory(dir=options.folder) as scratch:
-        folder = Path(scratch) / "table"
-        results: dict[str, Any] = {
-            "rows": write_table(folder, TIMES * WORKERS * limit),
-            "columns": COLUMNS,
-            "parquet_mb": sum(path.stat().st_size for path in folder.iterdir()) // 10**6,
-            "workers": WORKERS,
-            "limit_mb_each": options.limit,
-            "spill_at": SPILL_AT,
-            "cores": os.cpu_count(),
-            "dask": dask.__version__,
-            "models": {},
-        }
-        for name, estimator in MODELS.items():
-            record(results, name, "cluster", on_cluster(estimator, folder, limit))
-        if options.compare:
-            table = pd.read_parquet(folder)
-            for name, estimator in MODELS.items():
-                record(results, name, "in_memory", measure(estimator, table))
+        record(setting, name, "cluster", on_cluster(estimator, folder, limit))
+    if options.compare:
+        table = pd.read_parquet(folder)
+        for name, estimator in chosen.items():
+            record(setting, name, "in_memory", measure(estimator, table))
 
 
 if __name__ == "__main__":

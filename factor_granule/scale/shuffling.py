@@ -5,16 +5,42 @@
 # %% auto #0
 __all__ = ['shuffle']
 
-# %% ../../nbs/scale/06_shuffling.ipynb #74780dc5
-from collections.abc import Callable
+# %% ../../nbs/scale/06_shuffling.ipynb #c39b2203
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.delayed import Delayed
 
 from .partitions import Partitions
+
+# %% ../../nbs/scale/06_shuffling.ipynb #940fd327
+_WAYS = 4
+
+
+def _pick(share: range, *pieces: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The rows of some pieces whose places are in `share`."""
+    picked = []
+    for arrays in pieces:
+        rows = np.flatnonzero(arrays[0] % share.step == share.start)
+        picked.append([it[rows] for it in arrays])
+    return tuple(map(np.concatenate, zip(*picked, strict=True)))
+
+
+def _in_rounds(pieces: Sequence[Delayed], places: range) -> list[Delayed]:
+    """One piece for each of `places`."""
+    dealt: list[Any] = [None] * len(places)
+    pick = dask.delayed(_pick, pure=False)
+    for at in range(min(_WAYS, len(places))):
+        if len(share := places[at::_WAYS]) == 1:
+            dealt[at] = pick(share, *pieces)
+        else:
+            groups = (pieces[first : first + _WAYS] for first in range(0, len(pieces), _WAYS))
+            dealt[at::_WAYS] = _in_rounds([pick(share, *group) for group in groups], share)
+    return dealt
 
 # %% ../../nbs/scale/06_shuffling.ipynb #34a73f2d
 def _pack(arrays: tuple[Any, ...]) -> pd.DataFrame:
@@ -25,20 +51,31 @@ def _pack(arrays: tuple[Any, ...]) -> pd.DataFrame:
 
 
 def _unpack(frame: pd.DataFrame) -> tuple[Any, ...]:
-    order = frame["key"].to_numpy().argsort(kind="stable")
-    vectors = [values.to_numpy()[order] for _, values in frame.filter(like="vector").items()]
-    return frame.filter(like="block").to_numpy()[order], *vectors
+    vectors = [values.to_numpy() for _, values in frame.filter(like="vector").items()]
+    return frame.index, frame["key"].to_numpy(), frame.filter(like="block").to_numpy(), *vectors
 
-# %% ../../nbs/scale/06_shuffling.ipynb #cefc204e
+
+def _through_files(parts: Partitions, count: int) -> Partitions:
+    table = dd.from_delayed(parts.map(_pack).pieces, verify_meta=False)
+    dealt = table.set_index("place", divisions=list(range(count + 1)), shuffle_method="disk")
+    return Partitions(dealt.to_delayed(), parts.folder).view(_unpack)
+
+# %% ../../nbs/scale/06_shuffling.ipynb #29780263
+def _by_key(arrays: tuple[Any, ...]) -> tuple[Any, ...]:
+    _, keys, *others = arrays
+    order = keys.argsort(kind="stable")
+    return tuple(it[order] for it in others)
+
+
 def shuffle(parts: Partitions, count: int, work: Callable[[Any], Any]) -> Partitions:
     """The kept results of `work` on each of `count` new partitions, some of which may be empty.
 
     An old partition is `(places, keys, block, *vectors)`, each with one entry for a row. A new one
     is `(block, *vectors)`, for the rows with its number as their place, in order of key.
     """
-    # Unlike the buffers of Dask's default method, the results of tasks can be moved to disk.
-    method = "tasks" if parts.folder is None else "disk"
-    with dask.config.set({"temporary_directory": str(parts.folder)} if parts.folder else {}):
-        table = dd.from_delayed(parts.map(_pack).pieces, verify_meta=False)
-        dealt = table.set_index("place", divisions=list(range(count + 1)), shuffle_method=method)
-        return Partitions(dealt.to_delayed(), parts.folder).view(_unpack).keep(work)
+    if parts.folder is None:
+        return (
+            Partitions(_in_rounds(parts.map(tuple).pieces, range(count))).view(_by_key).keep(work)
+        )
+    with dask.config.set({"temporary_directory": str(parts.folder)}):
+        return _through_files(parts, count).view(_by_key).keep(work)
