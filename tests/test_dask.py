@@ -11,7 +11,14 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 
-from factor_granule import FactorGranuleClassifier, GranuleClassifier, SweepClassifier, make_loans
+from factor_granule import (
+    FactorGranuleClassifier,
+    GranuleClassifier,
+    ImplicitFactors,
+    IndexMatrix,
+    SweepClassifier,
+    make_loans,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -234,3 +241,18 @@ def test_the_wrong_table_is_refused_at_once(classifier, fitted, loans):
         classifier().fit(lazy[lazy["income"] < -1e9], [])
     with pytest.raises(TypeError, match="must be a frame"):
         classifier().fit(dask.delayed(X), y)
+
+
+@pytest.mark.parametrize("make_lazy", [da.from_array, dd.from_array])
+def test_a_method_that_would_gather_the_table_refuses_it(make_lazy):
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 3)) + y[:, None]
+    lazy, stream = make_lazy(X), GranuleClassifier(n=4).fit(X, y)
+    before = stream.predict_proba(X)
+    for learn in (stream.partial_fit, stream.forget, IndexMatrix().fit, ImplicitFactors().fit):
+        with pytest.raises(TypeError, match="takes no Dask table"):
+            learn(lazy, y)
+    for transformer in (IndexMatrix(n=4), ImplicitFactors()):
+        with pytest.raises(TypeError, match="takes no Dask table"):
+            transformer.fit(X, y).transform(lazy)
+    assert_array_equal(stream.predict_proba(X), before)

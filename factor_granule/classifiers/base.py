@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableEstimator', 'Pictured', 'TableClassifier']
 
-# %% ../../nbs/classifiers/01_base.ipynb #ed2ebc29
+# %% ../../nbs/classifiers/01_base.ipynb #ef478f73
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -19,8 +19,9 @@ from sklearn.utils import estimator_html_repr
 from ..engine.threads import thread_count
 from ..export.query import write_query
 from ..export.saving import Contents, FilePath, write_atomically, write_model
-from ..scale.dispatch import for_workers, is_dask
+from ..scale.dispatch import for_workers
 from ..table.columns import Schema
+from ..table.frames import is_dask
 from ..table.labels import match_classes, read_labels, read_weights
 from ..table.table import Table, read_table
 from ..table.training import Training, describe_columns, read_training

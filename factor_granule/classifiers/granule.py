@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GranuleClassifier']
 
-# %% ../../nbs/classifiers/03_granule.ipynb #dc17f311
+# %% ../../nbs/classifiers/03_granule.ipynb #bd1b0687
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -25,8 +25,9 @@ from factor_granule.granule.streams import (
     merge_fits,
 )
 from ..granule.voting import GranuleModel, classify, estimates, importances
-from ..scale.dispatch import by_partition, is_dask
+from ..scale.dispatch import by_partition
 from ..table.columns import Schema
+from ..table.frames import is_dask
 from ..table.growth import read_chunk
 from ..table.training import Training
 from ..views.granule_portrait import GranulePortrait
