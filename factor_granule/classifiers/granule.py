@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GranuleClassifier']
 
-# %% ../../nbs/classifiers/03_granule.ipynb #bd1b0687
+# %% ../../nbs/classifiers/03_granule.ipynb #0c58dc47
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -15,7 +15,7 @@ from .base import TableClassifier
 from ..engine.kernels import Matrix, Vector
 from ..engine.threads import thread_count
 from ..granule.choosing_n import fit_model
-from ..granule.explanation import explain_rows
+from ..granule.explaining import explain_rows
 from ..granule.ranges import Settings, is_fixed, may_be_fixed
 from factor_granule.granule.streams import (
     Fitted,

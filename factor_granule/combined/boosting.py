@@ -135,7 +135,7 @@ def _gather(
     found: Open,
     count: int,
     last: Granules,
-    factors: LaneArray,
+    multipliers: LaneArray,
     cells: Granules,
     size: int,
     sums: LaneArray,
@@ -147,7 +147,7 @@ def _gather(
         store(sums, at, 0)
     for at in range(count):
         row = rows[at]
-        new_odds = load(odds, at) * load(factors, last[row])
+        new_odds = load(odds, at) * load(multipliers, last[row])
         store(odds, at, new_odds)
         q, weight, cell = 1 / (1 + new_odds), load(weights, at), 2 * cells[row] + (at & 3) * apart
         store(sums, cell, load(sums, cell) + weight * (q - outside[at]))
@@ -163,15 +163,14 @@ def _apply(
     outline: Indices,
     sums: LaneArray,
     table: LaneArray,
-    factors: LaneArray,
+    multipliers: LaneArray,
 ) -> None:
-    """Add a `share` of the step to the table, and note by what factor each cell's odds change."""
+    """Add a `share` of the step to the table, and note the multiplier of each cell's odds."""
     height, top, width, left = outline[0], outline[1], outline[2], outline[3]
     down, across = outline[4], outline[5]
     for cell in range(height * width):
-        store(
-            step, cell, load(table, cell) + at_least(at_most(load(step, cell) * share, 1.1), -1.1)
-        )
+        change = at_least(at_most(load(step, cell) * share, 1.1), -1.1)
+        store(step, cell, load(table, cell) + change)
     for column in range(width if down else 0):
         keep_order(step, sums, top * width + column, height - top, width, down)
     for row in range(height if across else 0):
@@ -179,13 +178,10 @@ def _apply(
     if down and across:  # The second pass can upset the first. A running extreme mends that.
         for cell in range((top + 1) * width, height * width):
             if cell % width >= left:
-                store(
-                    step,
-                    cell,
-                    down * at_least(down * load(step, cell), down * load(step, cell - width)),
-                )
+                own, above = down * load(step, cell), down * load(step, cell - width)
+                store(step, cell, down * at_least(own, above))
     for cell in range(height * width):
-        store(factors, cell, _exp_small(load(step, cell) - load(table, cell)))
+        store(multipliers, cell, _exp_small(load(step, cell) - load(table, cell)))
         store(table, cell, load(step, cell))
 
 # %% ../../nbs/combined/06_boosting.ipynb #60d6b924
@@ -207,7 +203,7 @@ class Pace(NamedTuple):
     caution: float
     greed: float
 
-# %% ../../nbs/combined/06_boosting.ipynb #1e8b9785
+# %% ../../nbs/combined/06_boosting.ipynb #57fcc7c3
 @kernel
 def _turn(
     output: int, cycle: int, pace: Pace, batch: Batch, packed: Packed, state: State, found: Open
@@ -217,7 +213,7 @@ def _turn(
     gains = state.gains[output]
     totals = state.totals
     work = state.work
-    sums, step, factors, starts = work[2], work[3], work[4], packed.starts
+    sums, step, multipliers, starts = work[2], work[3], work[4], packed.starts
     code, bar = output + (len(state.powers) == 1), _SETTLED * state.errors[output, 0]
     count, error = _open_rows(
         batch, code, max(1, len(state.powers) - 1), powers, totals, bar, found
@@ -227,25 +223,23 @@ def _turn(
     for term in range(len(gains)):
         best = at_least(best, load(gains, term))
     for cell in range(starts[1]):
-        store(factors, cell, 1)
+        store(multipliers, cell, 1)
     for term in range(len(gains)):
         if pace.rate and (cycle + term) % 4 and not any_above(load(gains, term), 0.006 * best):
             continue
         start, outline = starts[term], packed.outlines[term]
-        _gather(found, count, last, factors, batch.cells[term], starts[term + 1] - start, sums)
+        _gather(found, count, last, multipliers, batch.cells[term], starts[term + 1] - start, sums)
         shape, last = Shape(outline[0], outline[1], outline[2], outline[3]), batch.cells[term]
-        gain = best_step(sums, shape, packed.spots[start:], pace.caution, work, step) * load(
-            packed.bags, term
-        )
+        gain = best_step(sums, shape, packed.spots[start:], pace.caution, work, step)
+        gain *= load(packed.bags, term)
         store(gains, term, gain)
         share = pace.rate * (1.9 if shape.width > 1 else 1.0) * gain / (gain + pace.greed * best)
-        _apply(step, share, outline, sums, state.tables[output, start:], factors)
+        _apply(step, share, outline, sums, state.tables[output, start:], multipliers)
     for at in range(count):
         row = found.rows[at]
         others = at_least(load(totals, row) - load(powers, row), load(totals, row) * 1e-7)
-        power = at_least(
-            at_most(load(found.odds, at) * load(factors, last[row]) * others, 3e16), 3e-17
-        )
+        odds = load(found.odds, at) * load(multipliers, last[row])
+        power = at_least(at_most(odds * others, 3e16), 3e-17)
         store(powers, row, power)
         store(totals, row, others + power)
     return count

@@ -82,11 +82,9 @@ def _read_runs(
 ) -> int:
     """Writes one feature's granules, if there is room, and returns their number."""
     classes, granule = len(starts) - 1, 0
-    ends, lengths, heads = (
-        np.empty(classes, np.int64),
-        np.empty(classes, np.int64),
-        np.empty(classes),
-    )
+    ends = np.empty(classes, np.int64)
+    lengths = np.empty(classes, np.int64)
+    heads = np.empty(classes)
     for i in range(classes):
         ends[i], lengths[i] = starts[i + 1], 1
         heads[i] = _index_of(values[ends[i] - 1], scale)

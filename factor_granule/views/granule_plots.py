@@ -15,7 +15,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 
 from ..engine.kernels import Matrix, Vector
-from ..granule.explanation import granule_labels
+from ..granule.explaining import granule_labels
 from ..granule.indexing import MISSING
 from ..granule.voting import GranuleModel
 from ..table.columns import Column

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..engine.kernels import Indices
-from ..granule.explanation import granule_labels
+from ..granule.explaining import granule_labels
 from ..granule.voting import GranuleModel, estimates, find_granules
 from ..table.table import Table
 from .charts import MOST_BARS, Bars, Chart, Heat, largest, named_side
