@@ -293,7 +293,7 @@ class Booster:
 def pace(cycle: int) -> Pace:
     """The pace of a cycle. Cycle 0 takes no step."""
     caution = (1 + max(0, cycle - 8) / 12) ** -0.9
-    return Pace(1.15 - 0.3 * caution if cycle else 0.0, caution, 0.3 * caution**1.8)
+    return Pace(1.4 - 0.55 * caution if cycle else 0.0, caution, 0.3 * caution**1.8)
 
 # %% ../../nbs/combined/06_boosting.ipynb #8c2f4329
 @dataclass(frozen=True)
@@ -325,7 +325,7 @@ def assess(layout: Layout, batch: Batch, tables: LaneArray) -> Run:
     return Run(layout, batch, tables, booster.losses(), booster.out_of_fold())
 
 # %% ../../nbs/combined/06_boosting.ipynb #dffe7b09
-MOST_CYCLES = 64
+MOST_CYCLES = 100
 LOSS_FLOOR = 0.02  # Added to a loss before comparing, so that gains near 0 do not look large.
 
 
@@ -337,13 +337,13 @@ def boost(layout: Layout, batch: Batch, tables: LaneArray, tick: Callable[[], ob
     for cycle in range(1, MOST_CYCLES + 1):
         if cycle >= 8 and cycle % 4 == 0 and not layout.packed.outlines[:, 4:].any():
             path, behind = tables - behind, tables.copy()
-            tables += path * (0 if waited else 0.65)
+            tables += path * (0 if waited else 0.8)
             booster.is_stale = True
         booster.cycle(cycle, *pace(cycle))
         tick()
         if (loss := booster.loss()) < best * 1.001:
             best, kept[:] = min(best, loss), tables
-        has_fallen = loss < mark - 0.001 * (1 + cycle / 14) * (mark + LOSS_FLOOR)
+        has_fallen = loss < mark - 0.001 * (mark + LOSS_FLOOR)
         mark, waited = (loss, 0) if has_fallen else (mark, waited + 1)
         if waited == 3:
             break

@@ -28,8 +28,8 @@ class PairMaker:
 
     def __init__(self, sample: Sample, run: Run) -> None:
         self.granules, self.evidence = sample.granules, run.residuals[1].sum(axis=0) + 1e-9
-        finest = 16 if len(run.tables) > 1 else 32
-        self.side = int(np.clip(0.55 * np.sqrt(sample.rows), 4, finest))
+        finest = 20 if len(run.tables) > 1 else 32
+        self.side = int(np.clip(0.65 * np.sqrt(sample.rows), 4, finest))
         self.mass = cache(self._mass)
         self.bands = cache(self._bands)
         self.coarse = cache(self._coarse)
@@ -122,7 +122,7 @@ def add_pairs(
     screen = PairScreen(sample, run, rng)
     left = steering.most_pairs or _PAIR_SCORES // (len(run.tables) * screen.maker.side**2)
     for _ in range(3):
-        grids = screen.take(run, min(left, 56, len(sample.columns)))
+        grids = screen.take(run, min(left, 56, max(14, len(sample.columns))))
         earlier, run, left = run, try_adding(sample, run, grids, 0.0, tick), left - len(grids)
         if run is earlier:
             break

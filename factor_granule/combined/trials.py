@@ -82,5 +82,6 @@ def try_adding(sample: Sample, run: Run, grids: list[Grid], margin: float, tick:
         return run
     trial = train(sample, run.layout.grids + grids, tick, run)
     falls = run.losses - trial.losses
-    error = float(falls.std()) / np.sqrt(len(falls))
-    return trial if falls.mean() > margin + 0.001 * (run.loss + LOSS_FLOOR) + 1.2 * error else run
+    doubt = 1.2 * float(falls.std()) / np.sqrt(len(falls))
+    bar = margin + 0.001 * (run.loss + LOSS_FLOOR) + min(doubt, 0.02 * (run.loss + LOSS_FLOOR))
+    return trial if falls.mean() > bar else run
