@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
     from factor_granule.scale.spread import Spread
 
-# %% ../../nbs/classifiers/03_granule.ipynb #4e94fc9c
+# %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
 class GranuleClassifier(TableClassifier):
     """Classifies by the class frequencies in equal intervals of each feature (Shats, 2017).
 
@@ -121,8 +121,7 @@ class GranuleClassifier(TableClassifier):
     @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's most probable class: formula (2)."""
-        codes = classify(self._read(X), self.model_, self.n_jobs)
-        return self.classes_.take(codes)
+        return classify(self._read(X), self.model_, self.n_jobs, self.classes_)
 
     @by_partition
     def explain(self, X: Any) -> pd.DataFrame:

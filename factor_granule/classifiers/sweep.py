@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['SweepClassifier']
 
-# %% ../../nbs/classifiers/02_sweep.ipynb #9fc46096
-from collections.abc import Callable
+# %% ../../nbs/classifiers/02_sweep.ipynb #abcbb792
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 
 from .base import TableClassifier
 from ..engine.kernels import Matrix, Vector
-from ..engine.threads import Result, in_threads, spans
 from ..scale.dispatch import by_partition
 from ..sweep.explaining import Criterion, explain_block, read_criteria
 from ..sweep.fitting import fit_sweep
 from ..sweep.merging import SweepModel, class_scores, walk, winning_classes
-from ..table.table import BLOCK_CELLS, Table
+from ..table.table import Table
 from ..table.training import Training
 from ..views.sweep_portrait import SweepPortrait
 
@@ -77,9 +76,10 @@ class SweepClassifier(TableClassifier):
 
         def winners(block: Matrix) -> NDArray[Any]:
             distances = walk(self.model_, block, chain=not self.model_.pairwise)[2]
-            return self.classes_[winning_classes(self.model_, distances)]
+            return self.classes_.take(winning_classes(self.model_, distances))
 
-        return np.concatenate(self._map(winners, self._read(X)))
+        table = self._rows(X)
+        return table.fill(np.empty(table.rows, self.classes_.dtype), winners, self.n_jobs)
 
     @by_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -95,7 +95,9 @@ class SweepClassifier(TableClassifier):
             is_binary = len(self.classes_) == 2
             return distances[0] if is_binary else class_scores(self.model_, distances)
 
-        return np.concatenate(self._map(scores, self._read(X)))
+        table, classes = self._rows(X), len(self.classes_)
+        shape = (table.rows,) if classes == 2 else (table.rows, classes)
+        return table.fill(np.empty(shape), scores, self.n_jobs)
 
     @by_partition
     def explain(self, X: Any) -> pd.DataFrame:
@@ -108,8 +110,8 @@ class SweepClassifier(TableClassifier):
             and its `stage` that decided; the row's `projection` there; the `low` and `high` end
             of the mixed domain, or the wall twice; the signed `distance`; and the kind of `rule`.
         """
-        table = self._read(X)
-        frames = self._map(lambda block: explain_block(self.model_, self.classes_, block), table)
+        table = self._rows(X)
+        frames = table.map(lambda it, _: explain_block(self.model_, self.classes_, it), self.n_jobs)
         frame = pd.concat(frames, ignore_index=True)
         return frame if table.index is None else frame.set_axis(table.index)
 
@@ -137,9 +139,6 @@ class SweepClassifier(TableClassifier):
     def _importances(self) -> Vector:
         return self.model_.importances
 
-    def _map(self, work: Callable[[Matrix], Result], table: Table) -> list[Result]:
+    def _rows(self, X: Any) -> Table:
         # A row needs room for each criterion too, and pairs of classes can far outnumber columns.
-        rows = max(1, BLOCK_CELLS // (len(table.columns) + 3 * len(self.model_.links)))
-        return in_threads(
-            lambda span: work(table.block(span)), spans(table.rows, rows), self.n_jobs
-        )
+        return replace(self._read(X), room=3 * len(self.model_.links))

@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['Piece', 'Result', 'thread_count', 'in_threads', 'spans']
 
-# %% ../../nbs/engine/02_threads.ipynb #4311732e
+# %% ../../nbs/engine/02_threads.ipynb #09dcda48
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from numbers import Integral
+from threading import Thread
 from typing import TypeVar
 
 import numba
@@ -38,11 +40,29 @@ def in_threads(
     """The result of `work` on each piece, in the order of the pieces."""
     if len(pieces) < 2 or (threads := thread_count(n_jobs)) == 1:
         return [work(piece) for piece in pieces]
-    pool = ThreadPoolExecutor(min(threads, len(pieces)))
+    waiting, results, errors = iter(range(len(pieces))), {}, {}
+
+    def serve(places: Iterable[int]) -> None:
+        for place in places:
+            try:
+                results[place] = work(pieces[place])
+            except Exception as error:
+                errors[place] = error
+                deque(waiting, maxlen=0)
+
+    own, helpers = chain([next(waiting)], waiting), []
     try:
-        return list(pool.map(work, pieces))
+        for _ in range(min(threads, len(pieces)) - 1):
+            (helper := Thread(target=serve, args=[waiting])).start()
+            helpers.append(helper)
+        serve(own)
     finally:
-        pool.shutdown(cancel_futures=True)  # An interrupt does not wait for the queue.
+        deque(waiting, maxlen=0)  # An interrupt does not wait for the rest.
+        for helper in helpers:
+            helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[place] for place in range(len(pieces))]
 
 # %% ../../nbs/engine/02_threads.ipynb #e59b7622
 def spans(rows: int, length: int) -> list[slice]:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['error_sequence']
 
-# %% ../../nbs/granule/09_error_sequences.ipynb #964708e8
+# %% ../../nbs/granule/09_error_sequences.ipynb #d1446df6
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
@@ -15,15 +15,16 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold, check_cv
 
-from ..engine.kernels import Codes, Matrix
-from ..engine.threads import in_threads
-from .lineups import count_runs, line_up
+from ..engine.kernels import Codes, Indices, Matrix
+from ..engine.threads import in_threads, spans
+from .indexing import Grid
+from .lineups import FIRST_GUESS, count_runs, line_up
 from .ranges import Settings, fit_grid
-from .voting import GranuleModel, classify
+from .voting import GranuleModel, vote_on
 from ..table.frames import Frame, as_frame
 from ..table.labels import read_labels
-from ..table.table import column_jobs, read_table
-from ..table.training import read_training
+from ..table.table import Table, column_jobs, read_table
+from ..table.training import Training, read_training
 
 # %% ../../nbs/granule/09_error_sequences.ipynb #c77e2e06
 def _splits(cv: Any, codes: Codes, random_state: Any) -> list[tuple[Any, Any]]:
@@ -36,6 +37,19 @@ def _splits(cv: Any, codes: Codes, random_state: Any) -> list[tuple[Any, Any]]:
         # A class with fewer rows than folds is still judged once per row.
         warnings.filterwarnings("ignore", "The least populated class")
         return _splits(StratifiedKFold(folds, shuffle=True, random_state=random_state), codes, None)
+
+# %% ../../nbs/granule/09_error_sequences.ipynb #67a6c187
+def _classify_for(
+    ns: list[int], training: Training, grid: Grid, vote: str, table: Table
+) -> Iterator[Indices]:
+    """For each of `ns`, the class codes that a model of `training` gives to the rows of `table`."""
+    lineup, width = line_up(training, grid), len(table.columns)
+    blocks = table.map(lambda block, _: block, 1)
+    size = width * min(max(ns) + 64, training.table.rows) * len(training.classes)
+    for span in spans(len(ns), max(1, FIRST_GUESS // max(1, size))):
+        model = GranuleModel(grid.with_n(max(ns[span])), count_runs(lineup, *ns[span]), vote)
+        for turn, own in enumerate(map(grid.with_n, ns[span])):
+            yield np.concatenate([vote_on(it, model, own, turn * width)[1] for it in blocks])
 
 # %% ../../nbs/granule/09_error_sequences.ipynb #2315392f
 def _count_errors(
@@ -50,15 +64,14 @@ def _count_errors(
     train, control = split
     whole = bool(np.ptp(codes[train]))  # A rare class can leave a fold with only one.
     training = read_training(frame.take(train).data, codes[train], None, kinds, whole)
-    table = read_table(frame.take(control).data, training.schema).take(slice(None))
+    table = read_table(frame.take(control).data, training.schema)
     grid = fit_grid(training.schema, training.table, training.weights, settings)
-    lineup, truth, classes = line_up(training, grid), codes[control], int(codes.max()) + 1
-
-    def misjudged(n: int) -> Any:
-        model = GranuleModel(grid.with_n(n), count_runs(lineup, n), settings.vote)
-        return training.classes.take(classify(table, model)) != truth
-
-    return np.array([np.bincount(truth, rows, classes) for rows in [*map(misjudged, ns), None]])
+    truth, classes = codes[control], int(codes.max()) + 1
+    counts = [
+        np.bincount(truth, training.classes.take(found) != truth, classes)
+        for found in _classify_for(ns, training, grid, settings.vote, table)
+    ]
+    return np.array([*counts, np.bincount(truth, minlength=classes)])
 
 
 def _rates(counts: Matrix, ns: list[int], classes: list[Any]) -> pd.DataFrame:

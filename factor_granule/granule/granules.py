@@ -76,7 +76,7 @@ def _count_by_rows(
     def count(share: int) -> Matrix:
         counts = np.zeros(shape)
         for span in spans[share::shares]:
-            indices = index_matrix(table.block(span), grid)
+            indices = index_matrix(table.piece(span), grid)
             _tally(indices, training.codes[span], training.weights[span], counts)
         return counts
 

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['MISSING', 'NO_INDEX', 'Grid', 'interval_index', 'prepare', 'index_matrix', 'interval_starts']
 
-# %% ../../nbs/granule/04_indexing.ipynb #df74af0f
-from dataclasses import dataclass, field, replace
+# %% ../../nbs/granule/04_indexing.ipynb #c9d44351
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -62,48 +63,57 @@ class Grid:
 
     def with_n(self, n: int) -> "Grid":
         """This grid with `n` intervals. What does not depend on `n` is worked out only once."""
-        grid = replace(self, n=n)
-        vars(grid).update(scale=self.scale, with_levels=self.with_levels)
+        grid = object.__new__(Grid)
+        vars(grid).update(vars(self), n=n, scale=self.scale, with_levels=self.with_levels)
         return grid
 
-# %% ../../nbs/granule/04_indexing.ipynb #c4161e8c
+# %% ../../nbs/granule/04_indexing.ipynb #eece97a9
 @kernel
-def interval_index(
-    value: float, low: float, high: float, unit: float, width: float, n: float
-) -> float:
-    """The index of one pseudo-feature, given its column of `Grid.scale`."""
+def _steps(value: float, low: float, high: float, unit: float, width: float, n: float) -> float:
+    """The index with its fraction, which storing it as a whole number cuts off."""
     inside = value if value > low else low
     inside = inside if inside < high else high
-    index = np.floor((inside * unit - low * unit) * n / width)
-    index = index if index < n - 1 else n - 1
-    return index if value == value else MISSING
-
-
-_SHIFT = 1.5 * 2**52
-_SHIFT_BITS = int(np.float64(_SHIFT).view(np.int64))
+    steps = (inside * unit - low * unit) * n / width
+    steps = steps if steps < n - 1 else n - 1
+    return steps if value == value else MISSING
 
 
 @kernel
-def _index_intervals(pseudo: Matrix, scale: Matrix, n: float, indices: Indices) -> None:
+def interval_index(value: float, scale: tuple[float, ...]) -> float:
+    """The index of one pseudo-feature, given its column of `Grid.scale` and then n."""
+    return np.floor(_steps(value, scale[0], scale[1], scale[2], scale[3], scale[4]))
+
+# %% ../../nbs/granule/04_indexing.ipynb #a77964c5
+@kernel
+def _index_by_rows(pseudo: Matrix, scale: Matrix, n: float, indices: Indices) -> None:
     low, high, unit, width = scale[0], scale[1], scale[2], scale[3]
     for row in range(pseudo.shape[0]):
         for at in range(pseudo.shape[1]):
-            index = interval_index(pseudo[row, at], low[at], high[at], unit[at], width[at], n)
-            # This is int(index), in a form that processors can apply to several values at once.
-            indices[row, at] = np.float64(index + _SHIFT).view(np.int64) - _SHIFT_BITS
+            value = pseudo[row, at]
+            indices[row, at] = _steps(value, low[at], high[at], unit[at], width[at], n)
+
+
+@kernel
+def _index_by_columns(pseudo: Matrix, scale: Matrix, n: float, indices: Indices) -> None:
+    for at in range(pseudo.shape[1]):
+        low, high, unit, width = scale[0, at], scale[1, at], scale[2, at], scale[3, at]
+        values = np.ascontiguousarray(pseudo[:, at])
+        for row in range(len(values)):
+            indices[row, at] = _steps(values[row], low, high, unit, width, n)
 
 # %% ../../nbs/granule/04_indexing.ipynb #0984c678
 @kernel
 def _index_levels(
-    numbers: Matrix, features: Indices, on_scale: Vector, n: int, indices: Indices
+    numbers: Matrix, features: Indices, on_scale: Vector, n: int, most: float, indices: Indices
 ) -> None:
-    for row in range(numbers.shape[0]):
-        for at in features:
+    for at in features:
+        cut, shift = on_scale[at], n - on_scale[at] if on_scale[at] else 0.0
+        for row in range(numbers.shape[0]):
             level = numbers[row, at]
-            if level == UNSEEN:
+            if level >= cut:
+                indices[row, at] = min(level + shift, most)
+            elif level == UNSEEN:
                 indices[row, at] = NO_INDEX
-            elif level >= on_scale[at]:
-                indices[row, at] = int(level - on_scale[at]) + (n if on_scale[at] else 0)
 
 # %% ../../nbs/granule/04_indexing.ipynb #11e24dc4
 def prepare(block: Matrix, grid: Grid) -> tuple[Matrix, Matrix]:
@@ -115,13 +125,14 @@ def prepare(block: Matrix, grid: Grid) -> tuple[Matrix, Matrix]:
     return numbers, pseudo_features(numbers, keys, grid.alpha)
 
 
-def index_matrix(block: Matrix, grid: Grid) -> Indices:
-    """The indices of some quantized rows."""
+def index_matrix(block: Matrix, grid: Grid, most: float = np.inf) -> Indices:
+    """The indices of some quantized rows. A level off the scale gets at `most` that index."""
     numbers, pseudo = prepare(block, grid)
-    indices = np.empty(block.shape, np.int64)
-    _index_intervals(pseudo, grid.scale, float(grid.n), indices)
+    by_rows, dtype = pseudo.flags.c_contiguous, np.int32 if grid.n < 2**30 else np.int64
+    indices: Any = np.empty(block.shape, dtype, "C" if by_rows else "F")
+    (_index_by_rows if by_rows else _index_by_columns)(pseudo, grid.scale, float(grid.n), indices)
     if len(grid.with_levels):
-        _index_levels(numbers, grid.with_levels, grid.on_scale, grid.n, indices)
+        _index_levels(numbers, grid.with_levels, grid.on_scale, grid.n, float(most), indices)
     return indices
 
 # %% ../../nbs/granule/04_indexing.ipynb #c80c72c7
@@ -140,14 +151,14 @@ def _float_of(rank: int) -> float:
 
 @kernel
 def _find_starts(wanted: Indices, scale: tuple[float, ...], starts: Vector) -> None:
-    low, high, unit, width, n = scale
+    low, high = scale[0], scale[1]
     for at in range(len(wanted)):
         below, above = _rank(low), _rank(high)
         while below + 1 < above:
             middle = (below >> 1) + (above >> 1) + (below & above & 1)
-            reaches = interval_index(_float_of(middle), low, high, unit, width, n) >= wanted[at]
+            reaches = interval_index(_float_of(middle), scale) >= wanted[at]
             below, above = (below, middle) if reaches else (middle, above)
-        reaches = interval_index(high, low, high, unit, width, n) >= wanted[at]
+        reaches = interval_index(high, scale) >= wanted[at]
         starts[at] = -np.inf if wanted[at] <= 0 else _float_of(above) if reaches else np.inf
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['spread_grid', 'count_models', 'merge_twins', 'granulate_spread']
 
-# %% ../../nbs/scale/07_granules.ipynb #0926196d
+# %% ../../nbs/scale/07_granules.ipynb #4d28a49c
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -23,10 +23,11 @@ from ..granule.granules import add_granules, count_granules
 from ..granule.indexing import Grid
 from ..granule.pregranulation import Variants, count_variants
 from ..granule.randomization import row_keys
-from ..granule.ranges import Settings, draw_grid, find_extremes, join_extremes
+from ..granule.ranges import Settings, draw_grid
 from ..granule.voting import GranuleModel
 from .shuffling import shuffle
 from .spread import Rows, Spread, as_training
+from ..table.surveys import join_surveys, survey
 from ..table.training import Training
 
 # %% ../../nbs/scale/07_granules.ipynb #6d5c7221
@@ -39,10 +40,10 @@ def spread_grid(spread: Spread, settings: Settings) -> Grid:
             lambda found: count_variants(*map(np.concatenate, zip(*found, strict=True))),
         )
 
-    extremes = spread.parts.fold(lambda part: find_extremes(part.table), join_extremes)
+    surveyed = spread.parts.fold(lambda part: survey(part.table), join_surveys)
     variants = map(variants_of, range(len(spread.schema.features)))
     return draw_grid(
-        spread.schema, extremes, variants if settings.min_count > 1 else None, settings
+        spread.schema, surveyed, variants if settings.min_count > 1 else None, settings
     )
 
 # %% ../../nbs/scale/07_granules.ipynb #e0d05c10

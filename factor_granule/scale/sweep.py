@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Piece', 'SpreadPoints', 'sweep_spread']
 
-# %% ../../nbs/scale/09_sweep.ipynb #525fda69
+# %% ../../nbs/scale/09_sweep.ipynb #775512b8
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,11 +19,12 @@ from ..granule.randomization import row_keys
 from .medians import exact_medians
 from .partitions import Partitions
 from .spread import Spread
-from ..sweep.coordinates import Coordinates, coordinates_from, survey
+from ..sweep.coordinates import Coordinates, coordinates_from
 from ..sweep.fitting import lighten, sweep_links
 from ..sweep.merging import Link, SweepModel, link_points
 from ..sweep.mixed_domain import Extremes
 from ..sweep.points import Part, Parts
+from ..table.surveys import join_surveys, survey
 from ..table.table import read_only
 from ..table.training import Training
 
@@ -95,7 +96,7 @@ def sweep_spread(spread: Spread, metric: str, pairwise: bool) -> SweepModel:
     coordinates = coordinates_from(
         spread.schema.features,
         spread.rows,
-        parts.ask(lambda part: survey(part.table.block())),
+        parts.fold(lambda part: survey(part.table), join_surveys),
         lambda rows: replace(spread, parts=parts).take(rows)[::2],
         partial(exact_medians, parts),
     )

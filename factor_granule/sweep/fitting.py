@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['Piece', 'sweep_links', 'lighten', 'fit_sweep']
 
-# %% ../../nbs/sweep/10_fitting.ipynb #6fa8d945
+# %% ../../nbs/sweep/10_fitting.ipynb #b45ae8cd
 import math
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import Any
 
 import numpy as np
 
 from ..engine.kernels import Codes, Matrix, Vector, kernel
-from ..engine.threads import in_threads, spans
+from ..engine.threads import in_threads, spans, thread_count
 from .coordinates import Coordinates, find_coordinates
 from .merging import Link, SweepModel, class_links, link_points
 from .metrics import Euclidean, Mahalanobis, Standardized, vector_length
@@ -60,6 +60,7 @@ def sweep_links(
     metric: str,
     pairwise: bool,
     repeats: float,
+    n_jobs: int | None = 1,
 ) -> SweepModel:
     """Sweep every criterion. `points_of(link)` gives its points, wherever they are kept."""
     links, width = class_links(classes, pairwise), len(coordinates.features)
@@ -72,14 +73,16 @@ def sweep_links(
         aim = Standardized(coordinates, points_of(everyone))
     else:
         aim = Mahalanobis(coordinates, points_of(everyone), repeats)
-    criteria: list[list[Stage]] = [[] for _ in links]
-    cells = 0
-    for link, own in zip(links, criteria, strict=True):
+    cells = count(width, width)
+
+    def sweep(link: Link) -> list[Stage]:
+        stages = []
         for stage in serial_sweep(points_of(link), aim):
-            own.append(stage)
-            cells += width
-            check_limit("model cells", cells, "The sweep", way_out)
-    return _assemble(criteria, links, coordinates, pairwise)
+            stages.append(stage)
+            check_limit("model cells", next(cells), "The sweep", way_out)
+        return stages
+
+    return _assemble(in_threads(sweep, links, n_jobs), links, coordinates, pairwise)
 
 # %% ../../nbs/sweep/10_fitting.ipynb #c86dd4d6
 _PART_CELLS = 1 << 20
@@ -99,10 +102,11 @@ def _pieces(
             8 * len(coordinates.numbers) + 4 * len(coordinates.indicators)
         )
 
+    # Sorted by class, a criterion's rows lie side by side in memory.
+    order = codes.astype(np.int16).argsort(kind="stable") if len(training.classes) > 2 else None
+
     def piece(span: slice) -> Piece:
-        rows: Any = span
-        if len(training.classes) > 2:  # A criterion then finds its rows side by side in memory.
-            rows = span.start + codes[span].astype(np.int16).argsort(kind="stable")
+        rows = span if order is None else order[span]
 
         def read() -> tuple[Matrix, Codes]:
             return coordinates.points(table.block(rows))
@@ -136,16 +140,26 @@ def fit_sweep(
     weights, repeats = lighten(training.weights, training.weights.max())
     coordinates = find_coordinates(training.table, weights, n_jobs)
     pieces = _pieces(training, weights, coordinates, n_jobs)
+    reaches = [(int(codes.min()), int(codes.max())) for _, codes, _ in pieces]
+    classes, width = len(training.classes), len(training.table.columns)
+    threads = thread_count(n_jobs) if training.table.rows * width > _FEW_CELLS else 1
+    across, within = (threads, 1) if classes > 4 * threads else (1, threads)
 
     def points_of(link: Link) -> Points:
         def part(piece: Piece) -> Part:
             return Part(piece[0], *link_points(*piece[1:], *link))
 
         def ask(question: Callable[[Part], Any]) -> list[Any]:
-            cells = sum(len(it.rows) for it in parts) * len(training.table.columns)
-            return in_threads(question, parts, n_jobs if cells > _FEW_CELLS else 1)
+            cells = sum(len(it.rows) for it in parts) * width
+            return in_threads(question, parts, within if cells > _FEW_CELLS else 1)
 
-        parts = in_threads(part, pieces, n_jobs)
+        negative, first, last = link
+        needed = [
+            piece
+            for piece, (low, high) in zip(pieces, reaches, strict=True)
+            if low <= negative <= high or (low <= last and first <= high)
+        ]
+        parts = in_threads(part, needed, within)
         return parts[0] if len(parts) == 1 else Parts(ask)
 
-    return sweep_links(points_of, coordinates, len(training.classes), metric, pairwise, repeats)
+    return sweep_links(points_of, coordinates, classes, metric, pairwise, repeats, across)

@@ -118,7 +118,10 @@ def walk(model: SweepModel, block: Matrix, chain: bool = False) -> tuple[Codes, 
     shape = len(model.links), len(block)
     found = np.empty(shape, np.int32), np.empty(shape), np.zeros(shape)
     criteria = model.starts, model.directions, model.bounds, model.lengths
-    _walk(*model.coordinates.points(block), *criteria, chain, *found)
+    _walk(*model.coordinates.points(block, is_finite=True), *criteria, chain, *found)
+    if model.coordinates.is_plain and not np.isfinite(found[1][0]).all():
+        found[2].fill(0)  # A gap or an infinity shows in the first projection, so no pass seeks it.
+        _walk(*model.coordinates.points(block), *criteria, chain, *found)
     return found
 
 # %% ../../nbs/sweep/08_merging.ipynb #53dc272c

@@ -5,25 +5,30 @@
 # %% auto #0
 __all__ = ['Extremes', 'project', 'extremes', 'keep_mixed', 'partition_wall']
 
-# %% ../../nbs/sweep/02_mixed_domain.ipynb #ffb954c7
+# %% ../../nbs/sweep/02_mixed_domain.ipynb #7d549c0a
+import math
+
 import numpy as np
 
 from ..engine.kernels import Codes, Matrix, Vector, kernel
+from .direction import four_apart, point_at
 
 # %% ../../nbs/sweep/02_mixed_domain.ipynb #3e7a00ee
 @kernel
 def project(numbers: Matrix, ones: Codes, rows: Codes, direction: Vector, out: Vector) -> None:
     """Write the projections of `rows` to `out`. Terms are added to 0 from left to right."""
     last = len(rows) - 1
-    for at in range(0, len(rows), 4):  # Four points at once, so that no addition waits.
-        i, j, k, m = at, min(at + 1, last), min(at + 2, last), min(at + 3, last)
+    for turn in range((len(rows) + 3) // 4):
+        i, j, k, m = four_apart(turn, len(rows))
+        first, second = point_at(numbers, rows, i), point_at(numbers, rows, j)
+        third, fourth = point_at(numbers, rows, k), point_at(numbers, rows, m)
         p = q = r = s = 0.0
-        for axis in range(numbers.shape[1]):
-            p += direction[axis] * numbers[rows[i], axis]
-            q += direction[axis] * numbers[rows[j], axis]
-            r += direction[axis] * numbers[rows[k], axis]
-            s += direction[axis] * numbers[rows[m], axis]
-        out[i], out[j], out[k], out[m] = p, q, r, s
+        for axis in range(len(first)):
+            p += direction[axis] * first[axis]
+            q += direction[axis] * second[axis]
+            r += direction[axis] * third[axis]
+            s += direction[axis] * fourth[axis]
+        out[i], out[min(j, last)], out[min(k, last)], out[min(m, last)] = p, q, r, s
     for column in range(ones.shape[1]):
         for at in range(len(rows)):
             if ones[rows[at], column] >= 0:
@@ -38,8 +43,9 @@ def extremes(projections: Vector, weights: Vector) -> Extremes:
     """a⁺, b⁻, and the lowest and highest projection of all."""
     a, b, lowest, highest = np.inf, -np.inf, np.inf, -np.inf
     for point in range(len(weights)):
-        value, positive = projections[point], weights[point] > 0
-        a, b = min(a, value if positive else np.inf), max(b, -np.inf if positive else value)
+        # A branch on the class could not be foreseen, so an infinity hides the other class instead.
+        value, mask = projections[point], math.copysign(np.inf, -weights[point])
+        a, b = min(a, max(value, mask)), max(b, min(value, mask))
         lowest, highest = min(lowest, value), max(highest, value)
     return a, b, lowest, highest
 

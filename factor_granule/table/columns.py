@@ -6,7 +6,7 @@
 __all__ = ['Kind', 'Storage', 'UNSEEN', 'TRUTHS', 'Column', 'KindError', 'quoted', 'read_cell', 'read_cells', 'show_value',
            'Schema', 'locate_features', 'check_option', 'by_feature']
 
-# %% ../../nbs/table/03_columns.ipynb #c78e2142
+# %% ../../nbs/table/03_columns.ipynb #3e708c7e
 import datetime as dt
 import re
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .frames import Cells, Frame, Name
+from .frames import Cells, Frame, Name, as_values
 from factor_granule.table.values import (
     NUMBERS,
     READERS,
@@ -155,7 +155,10 @@ def read_cells(column: Column, cells: Cells) -> NDArray[Any]:
     is_time = (column.kind, dtype.kind) in (("date", "M"), ("duration", "m"))
     if is_time and not isinstance(dtype, pd.ArrowDtype):
         return _seconds(array)
-    positions, distinct = cells.factorized
+    if column.has_levels and isinstance(array, pd.Categorical) and len(dtype.categories) < 100:
+        positions, distinct = array.codes, as_values(dtype.categories.array)
+    else:
+        positions, distinct = cells.factorized
     return _read_distinct(column, distinct).take(positions)  # Position −1 takes the last, NaN.
 
 # %% ../../nbs/table/03_columns.ipynb #2b76a32e

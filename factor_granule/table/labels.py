@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['as_labels', 'read_labels', 'match_classes', 'read_weights']
 
-# %% ../../nbs/table/07_labels.ipynb #aafd50ae
+# %% ../../nbs/table/07_labels.ipynb #bc0edfb6
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from ..engine.kernels import Codes, Vector
+from ..engine.threads import in_threads, spans
 from .frames import check_limit, factorize
 from .values import NUMBERS, as_level, is_blank
 
@@ -54,28 +57,43 @@ def _as_classes(distinct: Any) -> NDArray[Any]:
         )
     return labels
 
-# %% ../../nbs/table/07_labels.ipynb #aea03cdc
+# %% ../../nbs/table/07_labels.ipynb #4e35b3ae
 _NOT_AN_ID = "check that it is the target and not an id"
+_SPAN = 1 << 17
 
 
-def read_labels(y: Any, rows: int) -> tuple[NDArray[Any], Codes]:
+def _find_distinct(labels: Any, span: slice) -> tuple[Any, NDArray[Any]]:
+    """The position of each label in a span among the distinct ones, and those."""
+    positions, distinct = factorize(labels[span])
+    few = distinct[:10_000] if distinct.dtype.kind in "OU" else ()
+    blanks = [position for position, label in enumerate(few) if is_blank(label)]
+    if blanks or positions.min() < 0:
+        row = span.start + np.isin(positions, [-1, *blanks]).argmax()
+        raise ValueError(f"The label of row {row} (from 0) is missing or NaN; fill or drop it.")
+    if len(distinct) > len(few) > 0:  # Sorting so many names would only delay the refusal.
+        check_limit("classes", len(factorize(labels)[1]), "y", _NOT_AN_ID)
+    return positions, np.asarray(distinct)
+
+# %% ../../nbs/table/07_labels.ipynb #aea03cdc
+def read_labels(y: Any, rows: int, n_jobs: int | None = 1) -> tuple[NDArray[Any], Codes]:
     """The sorted classes of `y`, and the code of each of its `rows` labels."""
-    labels = as_labels(y)
+    labels, pieces = as_labels(y), spans(rows, _SPAN)
     if len(labels) != rows:
         raise ValueError(f"X has {rows:,} rows but y has {len(labels):,}; give one label per row.")
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must be text or whole numbers.")
-    positions, distinct = factorize(labels)
-    few = distinct[:10_000] if distinct.dtype.kind in "OU" else ()
-    blanks = [position for position, label in enumerate(few) if is_blank(label)]
-    if blanks or positions.min() < 0:
-        row = np.isin(positions, [-1, *blanks]).argmax()
-        raise ValueError(f"The label of row {row} (from 0) is missing or NaN; fill or drop it.")
-    if len(distinct) > len(few) > 0:  # Sorting a million names would only delay the refusal.
-        check_limit("classes", len(distinct), "y", _NOT_AN_ID)
-    classes, codes = np.unique(_as_classes(distinct), return_inverse=True)
+    found = in_threads(partial(_find_distinct, labels), pieces, n_jobs)
+    seen = _as_classes(np.concatenate([distinct for _, distinct in found]))
+    classes, coded = np.unique(seen, return_inverse=True)
     check_limit("classes", len(classes), "y", _NOT_AN_ID)
-    return classes, codes.astype(np.int32).take(positions)
+    codes, starts = np.empty(rows, np.int32), [0, *accumulate(len(it) for _, it in found)]
+
+    def fill(at: int) -> None:
+        own = coded[starts[at] : starts[at + 1]].astype(np.int32)
+        own.take(found[at][0], out=codes[pieces[at]], mode="clip")
+
+    in_threads(fill, range(len(pieces)), n_jobs)
+    return classes, codes
 
 # %% ../../nbs/table/07_labels.ipynb #4186d61b
 def match_classes(found: NDArray[Any], classes: NDArray[Any]) -> Codes:

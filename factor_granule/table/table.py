@@ -31,6 +31,7 @@ class Table:
     rows: int
     source: NDArray[Any] | list[NDArray[Any]]
     index: pd.Index | None = None
+    room: int = 0  # The cells that the work on a row needs besides its own.
 
     def column(self, feature: int) -> Vector:
         """One feature's floats. They may be the user's own, so they are read-only."""
@@ -40,23 +41,45 @@ class Table:
         """One feature in the dtype and layout that it is held in."""
         return self.source[feature] if isinstance(self.source, list) else self.source[:, feature]
 
+    def as_it_lies(self, rows: Any) -> Matrix:
+        """Some rows (a slice, or positions) as floats, in the layout that they are held in."""
+        if isinstance(self.source, list):
+            count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
+            # With a spare row, this has the type of a slice of a frame, and shares its kernels.
+            block = np.empty((len(self.source), count + 1)).T[:count]
+            for feature, values in enumerate(self.source):
+                block[:, feature] = values[rows]
+        else:
+            held = self.source[rows]
+            by_columns = held.strides[0] == held.itemsize
+            block = held.astype(np.float64, "K" if by_columns else "C", copy=False)
+        block.flags.writeable = False
+        return block
+
     def block(self, rows: Any = slice(None)) -> Matrix:
-        """Some rows (a slice, or positions) as a read-only array of rows × features."""
-        if not isinstance(self.source, list):
-            return read_only(self.source[rows])
-        count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
-        block = np.empty((len(self.source), count))
-        for feature, values in enumerate(self.source):
-            block[feature] = values[rows]
-        return read_only(block.T)
+        """Some rows as a read-only array of rows × features, laid out by rows."""
+        if isinstance(self.source, list):
+            return read_only(self.as_it_lies(rows))
+        is_gather = self.source.flags.c_contiguous and getattr(rows, "dtype", None) == np.int64
+        return read_only(self.source.take(rows, axis=0) if is_gather else self.source[rows])
 
     def spans(self) -> list[slice]:
         """The slices that cut the table into blocks. They depend on its shape alone."""
-        return spans(self.rows, max(256, BLOCK_CELLS // max(8, len(self.columns))))
+        width = min(max(8, len(self.columns)), BLOCK_CELLS // 256) + self.room
+        return spans(self.rows, max(1, BLOCK_CELLS // width))
+
+    def piece(self, span: slice) -> Matrix:
+        """The block of one of the `spans`. That of a small table is always laid out by rows."""
+        return self.block() if span.stop - span.start == self.rows else self.as_it_lies(span)
 
     def map(self, work: Callable[[Matrix, slice], Result], n_jobs: int | None) -> list[Result]:
         """The results of `work(block, span)` for all blocks, in order."""
-        return in_threads(lambda span: work(self.block(span), span), self.spans(), n_jobs)
+        return in_threads(lambda span: work(self.piece(span), span), self.spans(), n_jobs)
+
+    def fill(self, out: NDArray[Any], work: Callable[[Matrix], Any], n_jobs: int | None) -> Any:
+        """`out`, with the result of `work(block)` in the rows of each block."""
+        self.map(lambda block, span: np.copyto(out[span], work(block)), n_jobs)
+        return out
 
     def take(self, rows: Any) -> "Table":
         """The table of some rows, given by position."""

@@ -158,10 +158,12 @@ def _read_frame(
     )
 
 # %% ../../nbs/table/08_training.ipynb #7bd9f7be
-def read_rows(X: Any, y: Any, sample_weight: Any) -> tuple[Frame, NDArray[Any], Codes, Vector]:
+def read_rows(
+    X: Any, y: Any, sample_weight: Any, n_jobs: int | None = 1
+) -> tuple[Frame, NDArray[Any], Codes, Vector]:
     """The rows of positive weight: their frame, classes, class codes and weights."""
     frame = as_frame(X)
-    classes, codes = read_labels(y, len(frame.data))
+    classes, codes = read_labels(y, len(frame.data), n_jobs)
     weights = read_weights(sample_weight, len(codes))
     if sample_weight is None or weights.all():
         return frame, classes, codes, weights
@@ -201,7 +203,7 @@ def read_training(
     n_jobs : int, optional
         The number of threads.
     """
-    frame, classes, codes, weights = read_rows(X, y, sample_weight)
+    frame, classes, codes, weights = read_rows(X, y, sample_weight, n_jobs)
     if whole:
         check_classes(classes)
     return Training(*_read_frame(frame, codes, kinds, whole, n_jobs), classes, codes, weights)
