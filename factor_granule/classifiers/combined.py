@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FactorGranuleClassifier']
 
-# %% ../../nbs/classifiers/04_combined.ipynb #e9b2cdea
+# %% ../../nbs/classifiers/04_combined.ipynb #20b4fc54
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..combined.explaining import explain_terms, feature_importances, source_nam
 from ..combined.factors import formula
 from ..combined.fitting import fit_combined
 from ..combined.scorecard import scorecard
-from ..combined.terms import AdditiveModel, decide, probabilities
+from ..combined.terms import AdditiveModel, decide, likeliest, probabilities
 from ..engine.kernels import Matrix, Vector
 from ..scale.dispatch import by_partition
 from ..table.training import Training
@@ -125,8 +125,8 @@ class FactorGranuleClassifier(TableClassifier):
     @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's most probable class."""
-        codes = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(codes)
+        table = self._read(X)
+        return likeliest(self.model_, table, self.classes_, self.n_jobs)
 
     @by_partition
     def explain(self, X: Any) -> pd.DataFrame:

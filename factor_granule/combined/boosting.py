@@ -318,6 +318,11 @@ class Run:
         y = self.batch.codes == np.arange(len(p))[:, None] + (len(p) == 1)
         return (y - p) * weights, p * (1 - p) * weights
 
+    @cached_property
+    def evidence(self) -> Vector:
+        """Each row's share of H over all outputs. It is never 0."""
+        return self.residuals[1].sum(axis=0) + 1e-9
+
 
 def assess(layout: Layout, batch: Batch, tables: LaneArray) -> Run:
     """How well some tables do on a batch."""

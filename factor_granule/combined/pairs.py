@@ -25,6 +25,7 @@ def _add_surplus(
     residuals: LaneArray,
     sums: LaneArray,
     found: LaneArray,
+    is_fair: bool,
 ) -> None:
     """Add each pair's surplus to `found[2 * pair]`, and its freedom to the next entry."""
     for pair in range(len(pairs)):
@@ -46,9 +47,9 @@ def _add_surplus(
         for cell in range(cells + height + width):
             g = load(sums, 2 * cell)
             h = load(sums, 2 * cell + 1)
-            sign = splat(1 if cell < cells else -1.1)
+            sign = splat(1 if cell < cells else -1.0 if is_fair else -1.1)
             share = 1 / (h + 3)
-            surplus += sign * (g * g - 0.8 * h) * share
+            surplus += sign * (g * g - (1.0 if is_fair else 0.8) * h) * share
             freedom += sign * h * h * share * share
         store(found, 2 * pair, surplus)
         store(found, 2 * pair + 1, freedom)
@@ -64,11 +65,13 @@ def pair_scores(
     residuals: tuple[Matrix, Matrix],
     folds: Codes,
     rng: np.random.Generator,
+    is_fair: bool = False,
 ) -> tuple[LaneArray, LaneArray]:
     """Each pair's surplus in each bag, and the deviation that chance gives it.
 
     `granules` is axes × rows, `sizes` has the size of each axis, and a row of `pairs` names two.
-    `residuals` holds each row's G and the variance of that G, as outputs × rows.
+    `residuals` holds each row's G and the variance of that G, as outputs × rows. A fair surplus is
+    0 on average by chance; the usual one is a little more hopeful.
     """
     errors, variances = residuals
     need = abs(errors) + variances
@@ -81,7 +84,7 @@ def pair_scores(
         lanes[:] = np.column_stack([g, h[rows] / chance + g * g * (1 - chance)])[:, :, None]
         lanes *= IN_BAG[folds[rows], None]
         _add_surplus(
-            granules.take(rows, axis=1), sizes, pairs, lanes.reshape(-1, BAGS), sums, found
+            granules.take(rows, axis=1), sizes, pairs, lanes.reshape(-1, BAGS), sums, found, is_fair
         )
     return found[0::2], np.sqrt(2 * np.maximum(found[1::2], 0.5))
 

@@ -172,7 +172,8 @@ def wall_step(
                 best_column = if_above(own, best, column, best_column)
                 best = at_least(own, best)
     favour, freedom = (_WALL_FAVOUR, 3) if width == 1 else (_CROSS_FAVOUR, 6)
-    best = _discounted(favour * best, splat(freedom))
+    sureness = best * at_least(load(totals, last + 1) - 1000, 0) / 20_000
+    best = _discounted(best * (favour + sureness) / (1 + sureness), splat(freedom))
     for row in range(top, height if any_above(best, gain) else 0):
         near = if_above(row, best_row, load(scores, 2), load(scores, 0))
         far = if_above(row, best_row, load(scores, 3), load(scores, 1))

@@ -4,13 +4,13 @@
 
 # %% auto #0
 __all__ = ['Granules', 'MOST_FEATURES', 'Term', 'AdditiveModel', 'source_values', 'source_formula', 'GranuleFinder', 'CellFinder',
-           'decide', 'probabilities', 'contributions']
+           'decide', 'probabilities', 'likeliest', 'contributions']
 
-# %% ../../nbs/combined/03_terms.ipynb #720c555e
+# %% ../../nbs/combined/03_terms.ipynb #bbab97eb
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,6 +56,13 @@ class AdditiveModel:
         outputs = len(self.intercept)
         tables = [term.scores.reshape(-1, outputs) for term in self.terms]
         return np.concatenate([np.empty((0, outputs)), *tables])
+
+    @cached_property
+    def lean(self) -> "AdditiveModel":
+        """The model without the single terms that are 0 throughout and that no pair needs."""
+        needed = {axis.source for term in self.terms if len(term.axes) == 2 for axis in term.axes}
+        kept = (it for it in self.terms if it.axes[0].source in needed or it.scores.any())
+        return AdditiveModel(self.intercept, tuple(kept))
 
 # %% ../../nbs/combined/03_terms.ipynb #342f743f
 Granules: TypeAlias = NDArray[np.uint16]
@@ -197,34 +204,32 @@ class CellFinder:
 def _add_scores(
     cells: Granules, starts: Indices, scores: Matrix, intercept: Vector, totals: Matrix
 ) -> None:
-    rows, outputs = totals.shape
+    (rows, outputs), flat_scores, flat_totals = totals.shape, scores.ravel(), totals.ravel()
     for start in range(0, rows, _CHUNK):
-        part = totals[start : start + _CHUNK]
-        for row in range(len(part)):
+        chunk = range(np.uint64(start), np.uint64(min(start + _CHUNK, rows)))
+        for row in chunk:
             for output in range(outputs):
-                part[row, output] = intercept[output]
+                totals[row, output] = intercept[output]
         for term in range(len(cells)):
-            table, found = scores[starts[term] :], cells[term, start:]
+            first = np.uint64(starts[term])
             if outputs == 1:  # Spelt out, because a loop of one is slow.
-                flat_table, flat_part = table.ravel(), part.ravel()
-                for row in range(len(part)):
-                    flat_part[row] += flat_table[found[row]]
+                for row in chunk:
+                    flat_totals[row] += flat_scores[first + cells[term, row]]
             else:
-                for row in range(len(part)):
+                for row in chunk:
                     for output in range(outputs):
-                        part[row, output] += table[found[row], output]
+                        totals[row, output] += scores[first + cells[term, row], output]
 
-# %% ../../nbs/combined/03_terms.ipynb #13c489df
-def _decide(model: AdditiveModel, block: Matrix, totals: Matrix) -> None:
-    finder = model.finder
-    _add_scores(finder(block), finder.starts, model.packed_scores, model.intercept, totals)
+# %% ../../nbs/combined/03_terms.ipynb #d597cf50
+def _totals(model: AdditiveModel, block: Matrix) -> Matrix:
+    lean, totals = model.lean, np.empty((len(block), len(model.intercept)))
+    _add_scores(lean.finder(block), lean.finder.starts, lean.packed_scores, lean.intercept, totals)
+    return totals
 
 
 def decide(model: AdditiveModel, table: Table, n_jobs: int | None = 1) -> Matrix:
     """The intercept plus the scores, as rows × outputs."""
-    totals = np.empty((table.rows, len(model.intercept)))
-    table.map(lambda block, span: _decide(model, block, totals[span]), n_jobs)
-    return totals
+    return table.fill(np.empty((table.rows, len(model.intercept))), partial(_totals, model), n_jobs)
 
 # %% ../../nbs/combined/03_terms.ipynb #bc0d852d
 @kernel
@@ -244,21 +249,24 @@ def _soften(totals: Matrix, shares: Matrix) -> None:
         for output in range(totals.shape[1]):
             shares[row, output] /= whole
 
-# %% ../../nbs/combined/03_terms.ipynb #4954da85
+# %% ../../nbs/combined/03_terms.ipynb #259dec92
 def probabilities(model: AdditiveModel, table: Table, n_jobs: int | None = 1) -> Matrix:
     """Each class's probability, as rows × classes."""
-    outputs = len(model.intercept)
-    shares = np.empty((table.rows, max(2, outputs)))
-
-    def fill(block: Matrix, span: slice) -> None:
-        totals = np.empty((len(block), outputs))
-        _decide(model, block, totals)
-        _soften(totals, shares[span])
-
-    table.map(fill, n_jobs)
+    shares = np.empty((table.rows, max(2, len(model.intercept))))
+    table.map(lambda block, span: _soften(_totals(model, block), shares[span]), n_jobs)
     return shares
 
 
+def likeliest(model: AdditiveModel, table: Table, classes: NDArray[Any], n_jobs: int | None) -> Any:
+    """Each row's most probable entry in `classes`."""
+
+    def of_block(block: Matrix) -> NDArray[Any]:
+        _soften(_totals(model, block), shares := np.empty((len(block), len(classes))))
+        return classes.take(shares.argmax(axis=1))
+
+    return table.fill(np.empty(table.rows, classes.dtype), of_block, n_jobs)
+
+# %% ../../nbs/combined/03_terms.ipynb #b1bb0613
 def contributions(
     model: AdditiveModel, table: Table, n_jobs: int | None = 1
 ) -> NDArray[np.float64]:

@@ -36,16 +36,16 @@ def _take_out_means(values: Vector, weights: Vector, granules: Granules) -> floa
     return left
 
 
-def _worth(run: Run, place: int, evidence: Vector, known: Sequence[Granules] = ()) -> float:
+def _worth(run: Run, place: int, known: Sequence[Granules] = ()) -> float:
     """The worth of a term, less what tables over the `known` granules could give in its place."""
     cells, (start, end) = run.batch.cells[place], run.layout.finder.starts[place : place + 2]
     scores = np.einsum("kcb->kc", run.tables[:, start:end]) / BAGS
-    mass = np.bincount(cells, evidence, end - start)
+    mass = np.bincount(cells, run.evidence, end - start)
     scores = scores - (scores * mass).sum(axis=1, keepdims=True) / mass.sum()
     variances = (scores * scores * mass).sum(axis=1)
     left, kept = scores[variances.argmax()].take(cells), variances.max()
     for granules in [*known, *known]:
-        kept = _take_out_means(left, evidence, granules)
+        kept = _take_out_means(left, run.evidence, granules)
     return float(variances.mean() * kept / (variances.max() + 1e-300) / (2 * len(cells)))
 
 # %% ../../nbs/combined/11_worth.ipynb #b765260a
@@ -53,20 +53,19 @@ def worthiest(run: Run, grids: list[Grid], most: int) -> list[Grid]:
     """At most `most` of some grids of a run, in their order."""
     if len(grids) <= most:
         return grids
-    evidence = run.residuals[1].sum(axis=0) + 1e-9
-    worths = np.array([_worth(run, run.layout.grids.index(grid), evidence) for grid in grids])
+    worths = np.array([_worth(run, run.layout.grids.index(grid)) for grid in grids])
     return [grids[place] for place in np.sort(np.argsort(-worths, kind="stable")[:most])]
 
 # %% ../../nbs/combined/11_worth.ipynb #8d8a4378
 def own_worths(sample: Sample, run: Run) -> Vector:
     """The worth of each factor and pair, beyond what its parts could give alone."""
-    evidence, found = run.residuals[1].sum(axis=0) + 1e-9, []
+    found = []
     for place, grid in list(enumerate(run.layout.grids))[len(sample.columns) :]:
         sources = [axis.source for axis in grid.axes]
         parts = (
             sources[0].features if len(sources) == 1 and isinstance(sources[0], Factor) else sources
         )
-        found.append(_worth(run, place, evidence, [sample.granules[part] for part in parts]))
+        found.append(_worth(run, place, [sample.granules[part] for part in parts]))
     return np.array(found)
 
 

@@ -50,7 +50,8 @@ class Table:
             for feature, values in enumerate(self.source):
                 block[:, feature] = values[rows]
         else:
-            held = self.source[rows]
+            is_gather = self.source.flags.c_contiguous and getattr(rows, "dtype", None) == np.int64
+            held = self.source.take(rows, axis=0) if is_gather else self.source[rows]
             by_columns = held.strides[0] == held.itemsize
             block = held.astype(np.float64, "K" if by_columns else "C", copy=False)
         block.flags.writeable = False
@@ -58,10 +59,7 @@ class Table:
 
     def block(self, rows: Any = slice(None)) -> Matrix:
         """Some rows as a read-only array of rows × features, laid out by rows."""
-        if isinstance(self.source, list):
-            return read_only(self.as_it_lies(rows))
-        is_gather = self.source.flags.c_contiguous and getattr(rows, "dtype", None) == np.int64
-        return read_only(self.source.take(rows, axis=0) if is_gather else self.source[rows])
+        return read_only(self.as_it_lies(rows))
 
     def spans(self) -> list[slice]:
         """The slices that cut the table into blocks. They depend on its shape alone."""
