@@ -47,9 +47,10 @@ def _classify_for(
     blocks = table.map(lambda block, _: block, 1)
     size = width * min(max(ns) + 64, training.table.rows) * len(training.classes)
     for span in spans(len(ns), max(1, FIRST_GUESS // max(1, size))):
-        model = GranuleModel(grid.with_n(max(ns[span])), count_runs(lineup, *ns[span]), vote)
-        for turn, own in enumerate(map(grid.with_n, ns[span])):
-            yield np.concatenate([vote_on(it, model, own, turn * width)[1] for it in blocks])
+        together = ns[span]
+        model = GranuleModel(grid.with_n(max(together)), count_runs(lineup, *together), vote)
+        for turn, own in enumerate(map(grid.with_n, together)):
+            yield np.concatenate([vote_on(it, model, own, turn, len(together))[1] for it in blocks])
 
 # %% ../../nbs/granule/09_error_sequences.ipynb #2315392f
 def _count_errors(

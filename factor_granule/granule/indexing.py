@@ -71,11 +71,11 @@ class Grid:
 @kernel
 def _steps(value: float, low: float, high: float, unit: float, width: float, n: float) -> float:
     """The index with its fraction, which storing it as a whole number cuts off."""
-    inside = value if value > low else low
-    inside = inside if inside < high else high
+    inside = low if low > value else value  # NaN passes every test but the last.
+    inside = high if high < inside else inside
     steps = (inside * unit - low * unit) * n / width
-    steps = steps if steps < n - 1 else n - 1
-    return steps if value == value else MISSING
+    steps = n - 1 if n - 1 < steps else steps
+    return steps if steps > MISSING else float(MISSING)
 
 
 @kernel

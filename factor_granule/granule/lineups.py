@@ -117,7 +117,7 @@ def _read_features(
 ) -> int:
     (values, starts, ends, is_cut), done = lineup, 0
     for place in range(len(sizes)):
-        turn, at = divmod(place, len(is_cut))
+        at, turn = divmod(place, len(ns))
         steps = ns[turn] if is_cut[at] else _ANY_LEVEL
         scale = ends[0, at], ends[1, at], ends[2, at], ends[3, at], steps
         sizes[place] = _read_runs(values[at], starts, scale, indices[done:], counts[done:])
@@ -126,7 +126,7 @@ def _read_features(
 
 
 def count_runs(lineup: Lineup, *ns: int) -> Granules:
-    """The granules of a line-up for each of `ns` intervals in turn."""
+    """The granules of a line-up for `ns` intervals: each feature's for every n in turn."""
     (width, rows), totals = lineup.values.shape, np.diff(lineup.starts).astype(np.float64)
     sizes, room = np.empty(width * len(ns), np.int64), -1
     needed = min(width * sum(min(n + 64, rows) for n in ns), FIRST_GUESS // len(totals))

@@ -102,20 +102,22 @@ def _search(indices: Indices, start: int, end: int, index: int) -> int:
 
 
 @kernel
-def _find(found: Indices, shortcut: Codes, starts: Indices, indices: Indices) -> None:
+def _find(
+    found: Indices, features: Indices, shortcut: Codes, starts: Indices, indices: Indices
+) -> None:
     for row in range(found.shape[0]):
         for at in range(found.shape[1]):
-            place = found[row, at] - NO_INDEX
-            if place < shortcut.shape[1]:
-                found[row, at] = shortcut[at, np.uint64(place)]
+            feature, index = np.uint64(features[at]), found[row, at]
+            if index - NO_INDEX < shortcut.shape[1]:
+                found[row, at] = shortcut[feature, np.uint64(index - NO_INDEX)]
             else:
-                found[row, at] = _search(indices, starts[at], starts[at + 1], found[row, at])
+                found[row, at] = _search(indices, starts[feature], starts[features[at] + 1], index)
 
 
 def find_granules(block: Matrix, model: GranuleModel) -> Indices:
     """Each row's granule in each feature, as a row of `model.votes`."""
-    found = index_matrix(block, model.grid)
-    _find(found, model.shortcut, model.starts, model.granules.indices)
+    found, features = index_matrix(block, model.grid), np.arange(block.shape[1])
+    _find(found, features, model.shortcut, model.starts, model.granules.indices)
     return found
 
 # %% ../../nbs/granule/07_voting.ipynb #5b3359be
@@ -155,14 +157,15 @@ def _add_votes(found: Indices, origins: Indices, paired: Pairs, scores: Matrix) 
             other[i], other[j], other[k], other[m] = p.imag, q.imag, r.imag, s.imag
 
 
-def _scores(block: Matrix, model: GranuleModel, grid: Grid, first: int) -> Matrix:
-    width, reach = block.shape[1], model.shortcut.shape[1]
+def _scores(block: Matrix, model: GranuleModel, grid: Grid, turn: int, turns: int) -> Matrix:
+    width, reach = model.shortcut.shape
     if (paired := model.paired_by_index) is None:
-        found, paired, origins = index_matrix(block, grid), model.paired, np.zeros(width, np.int64)
-        _find(found, model.shortcut[first:], model.starts[first:], model.granules.indices)
+        found, features = index_matrix(block, grid), np.arange(turn, width, turns)
+        _find(found, features, model.shortcut, model.starts, model.granules.indices)
+        paired, origins = model.paired, np.zeros_like(features)
     else:
         found = index_matrix(block, grid, NO_INDEX + reach - 1)
-        origins = np.arange(first * reach - NO_INDEX, (first + width) * reach - NO_INDEX, reach)
+        origins = np.arange(turn * reach - NO_INDEX, width * reach - NO_INDEX, turns * reach)
     scores = np.empty((2 * len(paired), len(block)))
     _add_votes(found, origins, paired, scores)
     return scores[: len(model.priors)]
@@ -179,30 +182,38 @@ def _undo_logarithms(scores: Matrix, priors: Vector) -> None:
             scores[i, row] = np.exp(scores[i, row] + logs[i] - top)
 
 
+_CHUNK = 256  # Objects that are decided together, in the processor's nearest cache.
+
+
 @kernel
 def _decide(scores: Matrix, priors: Vector, winners: Indices) -> None:
     """Turns scores (classes × objects) into probabilities, and notes the greatest."""
-    totals, best = np.zeros(len(winners)), np.zeros(len(winners))
-    for i in range(len(priors)):
-        for row in range(len(winners)):
-            totals[row] += scores[i, row]
-    for i in range(len(priors)):
-        own, prior = scores[i], priors[i]
-        for row in range(len(winners)):
-            share, leading = own[row] / totals[row], best[row]
-            share = own[row] = share if share == share else prior
-            winners[row] += (i - winners[row]) * (share > leading)
-            best[row] = share if share > leading else leading + 0.0
+    totals, best = np.empty(_CHUNK), np.empty(_CHUNK)
+    for start in range(0, len(winners), _CHUNK):
+        found = winners[start : start + _CHUNK]
+        for row in range(len(found)):
+            totals[row], best[row], found[row] = 0.0, 0.0, 0
+        for i in range(len(priors)):
+            own = scores[i, start:]
+            for row in range(len(found)):
+                totals[row] += own[row]
+        for i in range(len(priors)):
+            own, prior = scores[i, start:], priors[i]
+            for row in range(len(found)):
+                share, leading = own[row] / totals[row], best[row]
+                share = own[row] = share if share == share else prior
+                found[row] += (i - found[row]) * (share > leading)
+                best[row] = share if share > leading else leading + 0.0
 
 # %% ../../nbs/granule/07_voting.ipynb #38319ec7
 def vote_on(
-    block: Matrix, model: GranuleModel, grid: Grid, first: int = 0
+    block: Matrix, model: GranuleModel, grid: Grid, turn: int = 0, turns: int = 1
 ) -> tuple[Matrix, Indices]:
     """The probabilities and classes of some rows, indexed on `grid`.
 
-    A model may hold the granules of several grids. Those of this one start at the feature `first`.
+    A model may hold each feature's granules on several grids, by `turns`; this one has `turn`.
     """
-    shares, winners = _scores(block, model, grid, first), np.zeros(len(block), np.int64)
+    shares, winners = _scores(block, model, grid, turn, turns), np.empty(len(block), np.int64)
     if model.vote == "product":
         _undo_logarithms(shares, model.priors)
     _decide(shares, model.priors, winners)

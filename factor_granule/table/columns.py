@@ -239,5 +239,7 @@ def check_option(option: str, given: Any, names: list[Name]) -> dict[Name, Any]:
 
 def by_feature(option: str, given: Any, schema: Schema) -> dict[int, Any]:
     """An option's values by feature number. Columns that are ignored drop out."""
+    if given is None:
+        return {}
     values = check_option(option, given, schema.names)
     return {at: values[it.name] for at, it in enumerate(schema.features) if it.name in values}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK_CELLS', 'Table', 'read_only', 'column_jobs', 'read_table']
 
-# %% ../../nbs/table/06_table.ipynb #d62bb9b4
+# %% ../../nbs/table/06_table.ipynb #b2f3d839
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..engine.kernels import Matrix, Vector
 from ..engine.threads import Result, in_threads, spans
 from .columns import Column, Schema, locate_features, read_cell, read_cells
-from .frames import FEW_ROWS, Frame, as_frame
+from .frames import FEW_ROWS, Frame, as_frame, take_rows
 
 # %% ../../nbs/table/06_table.ipynb #c0b936ab
 BLOCK_CELLS = 1 << 18
@@ -50,8 +50,7 @@ class Table:
             for feature, values in enumerate(self.source):
                 block[:, feature] = values[rows]
         else:
-            is_gather = self.source.flags.c_contiguous and getattr(rows, "dtype", None) == np.int64
-            held = self.source.take(rows, axis=0) if is_gather else self.source[rows]
+            held = take_rows(self.source, rows)
             by_columns = held.strides[0] == held.itemsize
             block = held.astype(np.float64, "K" if by_columns else "C", copy=False)
         block.flags.writeable = False
