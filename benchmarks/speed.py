@@ -16,12 +16,13 @@ import xgboost
 from speed_models import SMALL, THREADS, arrays, classes, frames, wide
 from speed_operations import models, searches, stages
 from speed_starts import starts
+from speed_truths import truths
 from threadpoolctl import threadpool_limits
 
 RESULTS = Path(__file__).parent / "results" / "speed.json"
 GROUPS = {
     group.__name__: group
-    for group in (arrays, frames, classes, wide, searches, models, stages, starts)
+    for group in (arrays, frames, classes, wide, truths, searches, models, stages, starts)
 }
 LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "lightgbm"]
 

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from speed_clock import Record, race, rounded
+from speed_clock import Record, race
 from speed_tables import Shape, as_categories, as_numbers, input_megabytes, make_table
 from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
@@ -65,12 +65,11 @@ def race_fit(ours: Any, peers: dict[str, Any], X: Any, y: Any) -> Record:
     return {"job": "fit"} | race(partial(ours.fit, X, y), calls)
 
 
-def losses(ours: Any, lightgbm: Any, shape: Shape) -> Record:
-    """The log loss of both on new rows."""
-    X, y = make_table(shape._replace(rows=min(HELD_OUT, 2 * shape.rows)), seed=1)
+def losses(ours: Any, lightgbm: Any, X: Any, y: Any) -> Record:
+    """The log loss of both on some new rows."""
     models = {"log_loss": ours, "lightgbm_log_loss": lightgbm}
     return {
-        name: rounded(log_loss(y, model.predict_proba(X), labels=ours.classes_))
+        name: round(log_loss(y, model.predict_proba(X), labels=ours.classes_), 5)
         for name, model in models.items()
     }
 
@@ -78,7 +77,10 @@ def losses(ours: Any, lightgbm: Any, shape: Shape) -> Record:
 def race_model(name: str, shape: Shape, threads: int, X: Any, y: Any) -> Iterator[Record]:
     ours, peers = our_model(name, threads), peer_models(name, threads, shape.form)
     fit = race_fit(ours, peers, X, y)
-    yield fit | (losses(ours, peers["LightGBM"], shape) if name == "combined" else {})
+    if name == "combined":
+        new = make_table(shape._replace(rows=min(HELD_OUT, 2 * shape.rows)), seed=1)
+        fit |= losses(ours, peers["LightGBM"], *new)
+    yield fit
     method = "predict_proba" if name == "combined" else "predict"
     yield race_method(method, ours, peers, X)
     if shape.rows <= SMALL:

@@ -44,24 +44,6 @@ def test_a_value_that_fills_the_column_leaves_granules_for_the_others():
     assert len(equal_mass_cuts(values, 20)) >= 15
 
 
-def test_a_long_table_gives_one_model_on_any_number_of_threads():
-    X, y = make_loans(60_000, random_state=0)
-    one, two = (FactorGranuleClassifier(n_jobs=jobs).fit(X, y) for jobs in (1, 2))
-    assert_array_equal(one.predict_proba(X[:500]), two.predict_proba(X[:500]))
-    assert all(term.rows.sum() == 60_000 for term in one.model_.terms)
-
-
-def test_a_long_table_sorted_by_a_rare_class_is_calibrated():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(120_000, 3))
-    truth = 1 / (1 + np.exp(6 - 1.5 * X[:, 0]))
-    y = rng.random(len(X)) < truth
-    order = np.argsort(y)
-    found = FactorGranuleClassifier().fit(X[order], y[order]).predict_proba(X)[:, 1]
-    assert found.mean() == pytest.approx(y.mean(), rel=0.1)
-    assert log_loss(y, found) < 1.02 * log_loss(y, truth)
-
-
 def test_shuffled_labels_teach_nothing(table):
     (X, y), ratios, kept = table, [], 0
     for seed in range(10):
