@@ -257,6 +257,7 @@ class Booster:
         flat = np.empty(rows, np.float32)
         self.open = Open(np.empty(rows, np.uint32), lane_zeros(rows), lane_zeros(rows), flat)
         self.right = np.empty(rows, np.float32)
+        self.brakes = [1.0] * outputs  # What each output's rate is multiplied by.
         self.refresh()
 
     def refresh(self) -> None:
@@ -269,8 +270,8 @@ class Booster:
         """Give every output a turn, at some `Pace`. At a rate of 0 that only measures the gains."""
         if self.is_stale and number % 4 == 0:
             self.refresh()
-        pace = Pace(rate, caution, greed)
-        for output in range(len(self.state.tables)):
+        for output, brake in enumerate(self.brakes):
+            pace = Pace(rate * brake, caution, greed)
             count = _turn(output, number, pace, self.batch, self.packed, self.state, self.open)
             self.is_stale |= count < len(self.right)
         _set_totals(self.batch, self.state.powers, self.state.totals, self.right)

@@ -129,18 +129,18 @@ def _fit_long(
 
     def read(rows: Indices) -> Shard:
         weights = training.weights[rows].astype(np.float32)
-        return Shard(read_granules(features, table, rows), codes[rows], folds[rows], weights)
+        return Shard([read_granules(features, table, rows)], codes[rows], folds[rows], weights)
 
     choose = partial(choose_terms, sample, axes, steering, rng, tick)
     jobs: list[Callable[[], Any]] = [choose, *(partial(read, rows) for rows in members)]
     run, *shards = in_threads(lambda job: job(), jobs, n_jobs)
-    factors = GranuleFinder(added := run.layout.finder.axes[len(axes) :])
+    sample.block = np.empty((0, len(axes)))  # Only its granules are needed from here on.
+    factors = GranuleFinder(run.layout.finder.axes[len(axes) :])
 
     def complete(at: int) -> None:
-        granules = shards[at].granules, read_granules(factors, table, members[at])
-        shards[at] = shards[at]._replace(granules=np.vstack(granules))
+        shards[at].sets.append(read_granules(factors, table, members[at]))
 
-    in_threads(complete, range(len(shards) if added else 0), n_jobs)
+    in_threads(complete, range(len(shards) if factors.count else 0), n_jobs)
     return refine_all(sample, run, HeldShards(shards, walks, n_jobs), base, steering, tick)
 
 # %% ../../nbs/combined/17_fitting.ipynb #d81d8b51

@@ -50,7 +50,7 @@ def _add_surplus(
             sign = splat(1 if cell < cells else -1.0 if is_fair else -1.1)
             share = 1 / (h + 3)
             surplus += sign * (g * g - (1.0 if is_fair else 0.8) * h) * share
-            freedom += sign * h * h * share * share
+            freedom += (sign * sign if is_fair else sign) * h * h * share * share
         store(found, 2 * pair, surplus)
         store(found, 2 * pair + 1, freedom)
 
@@ -71,7 +71,7 @@ def pair_scores(
 
     `granules` is axes × rows, `sizes` has the size of each axis, and a row of `pairs` names two.
     `residuals` holds each row's G and the variance of that G, as outputs × rows. A fair surplus is
-    0 on average by chance; the usual one is a little more hopeful.
+    0 on average by chance, and its deviation errs on the high side. The usual one is more hopeful.
     """
     errors, variances = residuals
     need = abs(errors) + variances

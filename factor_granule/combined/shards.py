@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LONG_TABLE', 'SAMPLE_ROWS', 'SHARD_ROWS', 'sampling_rates', 'Shard', 'read_granules', 'deal_shards', 'shard_members',
-           'Walk', 'walk', 'plan_walks', 'count_cells']
+           'Walk', 'brakes', 'walk', 'plan_walks', 'count_cells']
 
 # %% ../../nbs/combined/14_shards.ipynb #c9eeca6f
 from collections.abc import Sequence
@@ -38,22 +38,30 @@ SHARD_ROWS = 32_000
 
 
 class Shard(NamedTuple):
-    """Some rows: their fine granules (axes × rows), classes, folds and weights."""
+    """Some rows: their fine granules on one or more sets of axes, classes, folds and weights."""
 
-    granules: Granules
+    sets: list[Granules]
     codes: Codes
     folds: Codes
     weights: NDArray[np.float32]
 
+    def granules(self) -> Granules:
+        """The granules on all axes, as axes × rows."""
+        return np.vstack(self.sets) if self.sets[1:] else self.sets[0]
+
     def batch(self, layout: Layout, base: Vector) -> Batch:
         """The rows, ready for training these terms."""
-        return Batch(layout.finder.cells(self.granules), self.codes, self.folds, self.weights, base)
+        return Batch(
+            layout.finder.cells(self.granules()), self.codes, self.folds, self.weights, base
+        )
 
 
 def read_granules(finder: GranuleFinder, table: Table, rows: Indices) -> Granules:
     """The granules of some `rows` of a table, as axes × rows."""
-    pieces = spans(len(rows), max(256, BLOCK_CELLS // len(table.columns)))
-    return np.hstack([finder(table.as_it_lies(rows[span])) for span in pieces])
+    granules = np.empty((finder.count, len(rows)), np.uint16)
+    for span in spans(len(rows), max(256, BLOCK_CELLS // len(table.columns))):
+        granules[:, span] = finder(table.as_it_lies(rows[span]))
+    return granules
 
 # %% ../../nbs/combined/14_shards.ipynb #07cb16a7
 @kernel
@@ -92,6 +100,7 @@ def shard_members(places: Codes) -> list[Indices]:
 
 # %% ../../nbs/combined/14_shards.ipynb #8dc2e26b
 _PACE = Pace(rate=0.8, caution=1.2, greed=0.3)  # Cautious, as a shard sees only a few rows.
+_ROWS_PER_TERM = 30
 
 
 class Walk(NamedTuple):
@@ -102,19 +111,27 @@ class Walk(NamedTuple):
     gains: LaneArray
 
 
+def brakes(base: Vector, terms: int) -> list[float]:
+    """What each output's rate is multiplied by: less than 1 if a shard has few of its class."""
+    odds = np.exp(base if len(base) > 1 else np.append(base, 0))
+    shares = odds[: len(base)] / odds.sum()
+    return np.minimum(1, SHARD_ROWS * shares * (1 - shares) / (_ROWS_PER_TERM * terms)).tolist()
+
+
 def walk(layout: Layout, base: Vector, start: Walk, shards: Sequence[Shard]) -> Walk:
     """Train onward from the end of `start`, through each shard in turn."""
     tables, mean, gains = lane_zeros(*start.end.shape[:2]), np.zeros_like(start.end), start.gains
     tables[:] = start.end
     for place, shard in enumerate(shards):
         booster = Booster(layout, shard.batch(layout, base), tables)
-        booster.state.gains[:] = gains
+        booster.state.gains[:], booster.brakes = gains, brakes(base, len(layout.grids))
         if not gains.any():
             booster.cycle(0, 0.0)
         for cycle in range(2):
             booster.cycle(2 * place + cycle, *_PACE)
         gains = booster.state.gains
         mean += tables / len(shards)
+        del booster  # Or two shards' cells would be held at once.
     return Walk(tables, mean, gains)
 
 # %% ../../nbs/combined/14_shards.ipynb #9964a714

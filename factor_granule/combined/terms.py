@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Granules', 'MOST_FEATURES', 'Term', 'AdditiveModel', 'source_values', 'source_formula', 'GranuleFinder', 'CellFinder',
-           'decide', 'probabilities', 'likeliest', 'contributions']
+           'add_up', 'decide', 'soften', 'probabilities', 'likeliest', 'contributions']
 
 # %% ../../nbs/combined/03_terms.ipynb #bbab97eb
 import math
@@ -134,6 +134,7 @@ class GranuleFinder:
     """Some axes, packed for the kernel."""
 
     def __init__(self, axes: Sequence[Axis]) -> None:
+        self.count = len(axes)
         pieces: list[Any] = [[]]
         for axis in axes:
             cuts = np.full(2 ** len(axis.cuts).bit_length() - 1, np.nan)
@@ -147,7 +148,7 @@ class GranuleFinder:
 
     def __call__(self, block: Matrix) -> Granules:
         """The granule of each row on each axis, as axes × rows."""
-        granules = np.empty((len(self.packed[0]), len(block)), np.uint16)
+        granules = np.empty((self.count, len(block)), np.uint16)
         _find_granules(block, *self.packed, granules)
         return granules
 
@@ -220,20 +221,26 @@ def _add_scores(
                     for output in range(outputs):
                         totals[row, output] += scores[first + cells[term, row], output]
 
-# %% ../../nbs/combined/03_terms.ipynb #d597cf50
-def _totals(model: AdditiveModel, block: Matrix) -> Matrix:
-    lean, totals = model.lean, np.empty((len(block), len(model.intercept)))
-    _add_scores(lean.finder(block), lean.finder.starts, lean.packed_scores, lean.intercept, totals)
+# %% ../../nbs/combined/03_terms.ipynb #f6413966
+def add_up(model: AdditiveModel, cells: Granules) -> Matrix:
+    """The intercept plus the scores in some `cells` (terms × rows), as rows × outputs."""
+    totals = np.empty((cells.shape[1], len(model.intercept)))
+    _add_scores(cells, model.finder.starts, model.packed_scores, model.intercept, totals)
     return totals
+
+
+def _totals(model: AdditiveModel, block: Matrix) -> Matrix:
+    return add_up(model.lean, model.lean.finder(block))
 
 
 def decide(model: AdditiveModel, table: Table, n_jobs: int | None = 1) -> Matrix:
     """The intercept plus the scores, as rows × outputs."""
     return table.fill(np.empty((table.rows, len(model.intercept))), partial(_totals, model), n_jobs)
 
-# %% ../../nbs/combined/03_terms.ipynb #bc0d852d
+# %% ../../nbs/combined/03_terms.ipynb #49c8724a
 @kernel
-def _soften(totals: Matrix, shares: Matrix) -> None:
+def soften(totals: Matrix, shares: Matrix) -> None:
+    """Write the probabilities that some totals stand for to `shares`, as rows × classes."""
     for row in range(len(totals)):
         if totals.shape[1] == 1:
             small = math.exp(-abs(totals[row, 0]))
@@ -253,7 +260,7 @@ def _soften(totals: Matrix, shares: Matrix) -> None:
 def probabilities(model: AdditiveModel, table: Table, n_jobs: int | None = 1) -> Matrix:
     """Each class's probability, as rows × classes."""
     shares = np.empty((table.rows, max(2, len(model.intercept))))
-    table.map(lambda block, span: _soften(_totals(model, block), shares[span]), n_jobs)
+    table.map(lambda block, span: soften(_totals(model, block), shares[span]), n_jobs)
     return shares
 
 
@@ -261,7 +268,7 @@ def likeliest(model: AdditiveModel, table: Table, classes: NDArray[Any], n_jobs:
     """Each row's most probable entry in `classes`."""
 
     def of_block(block: Matrix) -> NDArray[Any]:
-        _soften(_totals(model, block), shares := np.empty((len(block), len(classes))))
+        soften(_totals(model, block), shares := np.empty((len(block), len(classes))))
         return classes.take(shares.argmax(axis=1))
 
     return table.fill(np.empty(table.rows, classes.dtype), of_block, n_jobs)

@@ -101,7 +101,7 @@ def _feature_axes(spread: Spread, sample: Sample, steering: Steering) -> list[Ax
 def _as_shards(arrays: tuple[Any, ...]) -> list[Shard]:
     granules, places, *others = arrays
     return [
-        Shard(granules[rows].T.copy(), *(it[rows] for it in others))
+        Shard([granules[rows].T.copy()], *(it[rows] for it in others))
         for rows in shard_members(places)
     ]
 
