@@ -1725,6 +1725,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                          'factor_granule/table/table.py'),
                                             'factor_granule.table.table.Table.fill': ( 'table/table.html#table.fill',
                                                                                        'factor_granule/table/table.py'),
+                                            'factor_granule.table.table.Table.label': ( 'table/table.html#table.label',
+                                                                                        'factor_granule/table/table.py'),
                                             'factor_granule.table.table.Table.map': ( 'table/table.html#table.map',
                                                                                       'factor_granule/table/table.py'),
                                             'factor_granule.table.table.Table.piece': ( 'table/table.html#table.piece',

@@ -76,10 +76,9 @@ class SweepClassifier(TableClassifier):
 
         def winners(block: Matrix) -> NDArray[Any]:
             distances = walk(self.model_, block, chain=not self.model_.pairwise)[2]
-            return self.classes_.take(winning_classes(self.model_, distances))
+            return winning_classes(self.model_, distances)
 
-        table = self._rows(X)
-        return table.fill(np.empty(table.rows, self.classes_.dtype), winners, self.n_jobs)
+        return self._rows(X).label(self.classes_, winners, self.n_jobs)
 
     @by_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:

@@ -269,9 +269,9 @@ def likeliest(model: AdditiveModel, table: Table, classes: NDArray[Any], n_jobs:
 
     def of_block(block: Matrix) -> NDArray[Any]:
         soften(_totals(model, block), shares := np.empty((len(block), len(classes))))
-        return classes.take(shares.argmax(axis=1))
+        return shares.argmax(axis=1)
 
-    return table.fill(np.empty(table.rows, classes.dtype), of_block, n_jobs)
+    return table.label(classes, of_block, n_jobs)
 
 # %% ../../nbs/combined/03_terms.ipynb #b1bb0613
 def contributions(

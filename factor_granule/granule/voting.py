@@ -231,8 +231,7 @@ def classify(
 ) -> NDArray[Any]:
     """Formula (2): each row's entry in `classes`, or else the code of its class."""
     names = np.arange(len(model.priors)) if classes is None else classes
-    found = np.empty(table.rows, names.dtype)
-    return table.fill(found, lambda block: names.take(vote_on(block, model, model.grid)[1]), n_jobs)
+    return table.label(names, lambda block: vote_on(block, model, model.grid)[1], n_jobs)
 
 # %% ../../nbs/granule/07_voting.ipynb #5a76f7e4
 def importances(model: GranuleModel) -> Vector:

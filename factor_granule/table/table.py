@@ -61,9 +61,11 @@ class Table:
         return read_only(self.as_it_lies(rows))
 
     def spans(self) -> list[slice]:
-        """The slices that cut the table into blocks. They depend on its shape alone."""
+        """The slices that cut the table into blocks. They never depend on the threads."""
         width = min(max(8, len(self.columns)), BLOCK_CELLS // 256) + self.room
-        return spans(self.rows, max(1, BLOCK_CELLS // width))
+        # Threads queue at each column that is copied, so separate columns go in longer blocks.
+        cells = 2 * BLOCK_CELLS if isinstance(self.source, list) else BLOCK_CELLS
+        return spans(self.rows, max(1, cells // width))
 
     def piece(self, span: slice) -> Matrix:
         """The block of one of the `spans`. That of a small table is always laid out by rows."""
@@ -77,6 +79,16 @@ class Table:
         """`out`, with the result of `work(block)` in the rows of each block."""
         self.map(lambda block, span: np.copyto(out[span], work(block)), n_jobs)
         return out
+
+    def label(
+        self, classes: NDArray[Any], choose: Callable[[Matrix], Any], n_jobs: int | None
+    ) -> Any:
+        """Each row's entry in `classes`, where `choose(block)` gives the positions."""
+        if classes.dtype == object:  # Only one thread at a time can handle Python's objects.
+            return classes.take(self.fill(np.empty(self.rows, np.intp), choose, n_jobs))
+        labels = np.empty(self.rows, classes.dtype)
+        self.map(lambda it, span: classes.take(choose(it), out=labels[span], mode="clip"), n_jobs)
+        return labels
 
     def take(self, rows: Any) -> "Table":
         """The table of some rows, given by position."""
