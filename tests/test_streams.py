@@ -147,3 +147,8 @@ def test_a_refusal_changes_nothing(table, step, message):
     with pytest.raises(ValueError, match=message):
         step(model, X, y)
     assert_same(model, twin, X)
+
+
+def test_an_empty_list_of_classes_adds_none():
+    model = GranuleClassifier(n=2).partial_fit([[0.0], [1.0]], ["a", "b"], classes=[])
+    assert model.classes_.tolist() == ["a", "b"]

@@ -75,12 +75,11 @@ class ImplicitFactors(TransformerMixin, TableEstimator):
     def transform(self, X: Any) -> Matrix:
         """Each row's value of each factor."""
         table = self._read(X)
-        return np.vstack(
-            table.map(
-                lambda block, _: np.column_stack([factor_values(it, block) for it in self.model_]),
-                self.n_jobs,
-            )
-        )
+
+        def of_block(block: Matrix) -> Matrix:
+            return np.column_stack([factor_values(it, block) for it in self.model_])
+
+        return table.fill(np.empty((table.rows, len(self.model_))), of_block, self.n_jobs)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The names of the factors."""

@@ -83,11 +83,7 @@ class IndexMatrix(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         """The index matrix of a table."""
         table = self._read(X)
         indices = np.empty((table.rows, len(table.columns)), np.int64)
-        table.map(
-            lambda rows, span: np.copyto(indices[span], index_matrix(rows, self.model_)),
-            self.n_jobs,
-        )
-        return indices
+        return table.fill(indices, lambda rows: index_matrix(rows, self.model_), self.n_jobs)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The names of the columns that are not ignored."""

@@ -6,7 +6,7 @@
 __all__ = ['BAGS', 'LaneArray', 'Lanes', 'at_least', 'at_most', 'deal', 'lane_zeros', 'load', 'store', 'splat', 'if_above',
            'any_above']
 
-# %% ../../nbs/combined/01_lanes.ipynb #1cc4b70f
+# %% ../../nbs/combined/01_lanes.ipynb #02002866
 import math
 import operator
 from collections.abc import Callable
@@ -16,10 +16,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from ..engine.kernels import Codes
+from ..engine.kernels import Codes, operation
 
 # %% ../../nbs/combined/01_lanes.ipynb #ea7d853b
 BAGS = 8
@@ -61,7 +61,6 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _LANES = _LanesType()
-_operation: Callable[..., Any] = intrinsic
 
 
 def _as_vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
@@ -84,7 +83,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [index])
 
 
-@_operation
+@operation
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The lanes in `array[index]`."""
 
@@ -94,7 +93,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return _LANES(array, index), build
 
 
-@_operation
+@operation
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Set `array[index]` to some lanes, or to one number in all of them."""
 
@@ -105,16 +104,16 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return types.void(array, index, lanes), build
 
 # %% ../../nbs/combined/01_lanes.ipynb #669e32d0
-def _define(operation: Callable[..., Any], instruction: str) -> None:
+def _define(symbol: Callable[..., Any], instruction: str) -> None:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, instruction)(*_as_vectors(context, builder, signature.args, values))
 
-    @type_callable(operation)
+    @type_callable(symbol)
     def typing(context: Any) -> Any:
         return lambda left, right: _LANES if _LANES in (left, right) else None
 
     for kinds in ((_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)):
-        lower_builtin(operation, *kinds)(build)
+        lower_builtin(symbol, *kinds)(build)
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -122,7 +121,7 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
     _define(getattr(operator, "i" + _name), _instruction)
 
 # %% ../../nbs/combined/01_lanes.ipynb #151a118a
-@_operation
+@operation
 def splat(typing: Any, number: Any) -> Any:
     """One number in all lanes."""
 
@@ -132,7 +131,7 @@ def splat(typing: Any, number: Any) -> Any:
     return _LANES(number), build
 
 
-@_operation
+@operation
 def if_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, `then` if `left > right`, else `otherwise`."""
 
@@ -142,8 +141,8 @@ def if_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> A
 
     return _LANES(left, right, then, otherwise), build
 
-# %% ../../nbs/combined/01_lanes.ipynb #b69f6752
-@_operation
+# %% ../../nbs/combined/01_lanes.ipynb #2e0b6bb2
+@operation
 def any_above(typing: Any, left: Any, right: Any) -> Any:
     """Whether `left > right` in some lane."""
 
@@ -163,7 +162,7 @@ def _extreme(comparison: str) -> Any:
 
         return _LANES(lanes, bound), build
 
-    return _operation(extreme)
+    return operation(extreme)
 
 
 at_least, at_most = _extreme(">"), _extreme("<")

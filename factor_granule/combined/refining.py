@@ -95,10 +95,8 @@ class _Screening:
         run = assess(self.layout, shard.batch(self.layout, self.base), self.tables)
         errors, variances = run.residuals[0], run.residuals[1] * shard.weights
         variances *= (errors**2).sum() / (variances.sum() + 1e-9)
-        banded, rng = (
-            into_bands(self.bands, shard.granules()[self.places]),
-            np.random.default_rng(0),
-        )
+        banded = into_bands(self.bands, shard.granules()[self.places])
+        rng = np.random.default_rng(0)
         surplus, chance = pair_scores(
             *banded, self.pairs, (errors, variances), shard.folds, rng, is_fair=True
         )

@@ -48,6 +48,8 @@ def _in_classes(granules: Granules, own: NDArray[Any], classes: NDArray[Any]) ->
 
 def admit_classes(fitted: Fitted, labels: Any) -> Fitted:
     """The same model, with a place for each class in `labels`."""
+    if not len(labels):
+        return fitted
     classes = join_classes(fitted.classes, read_labels(labels, len(labels))[0])
     granules = _in_classes(fitted.model.granules, fitted.classes, classes)
     return Fitted(fitted.schema, classes, replace(fitted.model, granules=granules))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Pairs', 'cast_votes', 'GranuleModel', 'find_granules', 'vote_on', 'estimates', 'classify', 'importances']
 
-# %% ../../nbs/granule/07_voting.ipynb #67f9b81d
+# %% ../../nbs/granule/07_voting.ipynb #40a10bc6
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -13,10 +13,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
+from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel, operation
 from .granules import Granules
 from .indexing import NO_INDEX, Grid, index_matrix
 from ..table.table import Table
@@ -121,7 +120,7 @@ def find_granules(block: Matrix, model: GranuleModel) -> Indices:
     return found
 
 # %% ../../nbs/granule/07_voting.ipynb #5b3359be
-@intrinsic
+@operation
 def _plus(typing: Any, left: Any, right: Any) -> Any:
     """The sum of two complex numbers, inside a kernel."""
 
@@ -142,21 +141,17 @@ def _add_votes(found: Indices, origins: Indices, paired: Pairs, scores: Matrix) 
     for pair in range(len(paired)):
         votes, one, other = paired[pair], scores[2 * pair], scores[2 * pair + 1]
         for i in range(0, len(found), 4):
-            j, k, m = (
-                np.uint64(min(i + 1, last)),
-                np.uint64(min(i + 2, last)),
-                np.uint64(min(i + 3, last)),
-            )
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
             p = q = r = s = 0j
             for at in range(found.shape[1]):
-                p = _plus(p, votes[np.uint64(origins[at] + found[np.uint64(i), at])])
+                p = _plus(p, votes[np.uint64(origins[at] + found[i, at])])
                 q = _plus(q, votes[np.uint64(origins[at] + found[j, at])])
                 r = _plus(r, votes[np.uint64(origins[at] + found[k, at])])
                 s = _plus(s, votes[np.uint64(origins[at] + found[m, at])])
             one[i], one[j], one[k], one[m] = p.real, q.real, r.real, s.real
             other[i], other[j], other[k], other[m] = p.imag, q.imag, r.imag, s.imag
 
-
+# %% ../../nbs/granule/07_voting.ipynb #f8d775a3
 def _scores(block: Matrix, model: GranuleModel, grid: Grid, turn: int, turns: int) -> Matrix:
     width, reach = model.shortcut.shape
     if (paired := model.paired_by_index) is None:
@@ -181,7 +176,7 @@ def _undo_logarithms(scores: Matrix, priors: Vector) -> None:
         for i in range(len(logs)):
             scores[i, row] = np.exp(scores[i, row] + logs[i] - top)
 
-
+# %% ../../nbs/granule/07_voting.ipynb #a7bb0d4c
 _CHUNK = 256  # Objects that are decided together, in the processor's nearest cache.
 
 
@@ -203,7 +198,7 @@ def _decide(scores: Matrix, priors: Vector, winners: Indices) -> None:
                 share, leading = own[row] / totals[row], best[row]
                 share = own[row] = share if share == share else prior
                 found[row] += (i - found[row]) * (share > leading)
-                best[row] = share if share > leading else leading + 0.0
+                best[row] = share if share > leading else leading + 0.0  # Avoids a masked store.
 
 # %% ../../nbs/granule/07_voting.ipynb #38319ec7
 def vote_on(
