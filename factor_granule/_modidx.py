@@ -1690,6 +1690,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'factor_granule/table/kinds.py')},
             'factor_granule.table.labels': { 'factor_granule.table.labels._as_classes': ( 'table/labels.html#_as_classes',
                                                                                           'factor_granule/table/labels.py'),
+                                             'factor_granule.table.labels._factorize_labels': ( 'table/labels.html#_factorize_labels',
+                                                                                                'factor_granule/table/labels.py'),
                                              'factor_granule.table.labels._find_distinct': ( 'table/labels.html#_find_distinct',
                                                                                              'factor_granule/table/labels.py'),
                                              'factor_granule.table.labels.as_labels': ( 'table/labels.html#as_labels',

@@ -96,6 +96,25 @@ def test_labels_that_differ_between_spans_get_one_code(dtype):
     assert_array_equal(classes[codes], np.char.strip(words))
 
 
+@pytest.mark.parametrize("late", [[], [0], [-1], [5], [2, 3]])
+@pytest.mark.parametrize(
+    "early",
+    [
+        np.array([False, True]),
+        np.array([1, 2, 3]),
+        np.array([1, 3], np.uint8),
+        np.arange(-128, 128).astype(np.int8),
+        np.array([2**64 - 2, 2**64 - 1], np.uint64),
+    ],
+)
+def test_numbered_labels_get_the_codes_that_sorting_gives(early, late):
+    y = np.concatenate([np.resize(early[::-1], 5000), np.array(late).astype(early.dtype)])
+    classes, codes = read_labels(y, len(y))
+    wanted, places = np.unique(y, return_inverse=True)
+    assert_array_equal(classes, wanted, strict=True)
+    assert_array_equal(codes, places)
+
+
 def test_a_missing_label_far_down_is_named_by_its_row():
     y = np.arange(300_000) % 2.0
     y[[200_001, 290_000]] = np.nan

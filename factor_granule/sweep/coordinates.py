@@ -22,20 +22,19 @@ from ..table.training import sample_rows
 
 # %% ../../nbs/sweep/04_coordinates.ipynb #5f5f7b50
 @kernel
-def _read_numbers(block: Matrix, features: Indices, ordered: Mask, stand_ins: Matrix) -> Matrix:
-    numbers = np.empty((len(block), len(features)))
+def _read_numbers(
+    block: Matrix, features: Indices, ordered: Mask, stand_ins: Matrix, numbers: Matrix
+) -> None:
     for row in range(len(block)):
         for axis in range(len(features)):
             value = block[row, features[axis]]
             if not abs(value) < np.inf or (ordered[axis] and value == UNSEEN):
                 value = stand_ins[2 if value == np.inf else 0 if value == -np.inf else 1, axis]
             numbers[row, axis] = value
-    return numbers
 
 
 @kernel
-def _read_ones(block: Matrix, indicators: Indices) -> Codes:
-    ones = np.empty((len(block), len(indicators)), np.int32)
+def _read_ones(block: Matrix, indicators: Indices, ones: Codes) -> None:
     for column in range(len(indicators)):
         values, first = block[:, indicators[column, 0]], float(indicators[column, 1])
         levels, flag = indicators[column, 2], float(indicators[column, 3])
@@ -43,7 +42,6 @@ def _read_ones(block: Matrix, indicators: Indices) -> Codes:
             value = values[row]
             one = first + value if (value >= 0) & (value < levels) else -1.0
             ones[row, column] = one if value == value else flag
-    return ones
 
 # %% ../../nbs/sweep/04_coordinates.ipynb #f8ed7597
 @dataclass(frozen=True)
@@ -81,12 +79,13 @@ class Coordinates:
 
     def points(self, block: Matrix, is_finite: bool = False) -> tuple[Matrix, Codes]:
         """Each row's numbers, and the indicators that are 1 for it (−1 stands for none)."""
-        if self.is_plain and (is_finite or np.isfinite(block).all()):
-            numbers = read_only(block)
-        else:
-            numbers = _read_numbers(block, self.numbers, self.ordered, self.stand_ins)
-            numbers.flags.writeable = False  # As a block is, so that kernels compile once.
-        return numbers, _read_ones(block, self.indicators)
+        ones = np.empty((len(block), len(self.indicators)), np.int32)
+        if self.is_plain and block.flags.c_contiguous and (is_finite or np.isfinite(block).all()):
+            return read_only(block), ones
+        numbers = np.empty((len(block), len(self.numbers)))
+        _read_numbers(block, self.numbers, self.ordered, self.stand_ins, numbers)
+        _read_ones(block, self.indicators, ones)
+        return read_only(numbers), ones
 
     def names(self, features: tuple[Column, ...]) -> list[str]:
         """A name to print for each coordinate."""

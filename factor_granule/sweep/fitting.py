@@ -109,7 +109,7 @@ def _pieces(
         rows = span if order is None else order[span]
 
         def read() -> tuple[Matrix, Codes]:
-            return coordinates.points(table.block(rows))
+            return coordinates.points(table.piece(span) if order is None else table.block(rows))
 
         kept = read() if span.stop <= kept_rows else None
         return lambda: kept or read(), codes[rows], weights[rows]

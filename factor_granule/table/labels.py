@@ -17,7 +17,7 @@ from sklearn.utils.validation import column_or_1d
 
 from ..engine.kernels import Codes, Vector
 from ..engine.threads import in_threads, spans
-from .frames import check_limit, factorize
+from .frames import Factorized, check_limit, factorize
 from .values import NUMBERS, as_level, is_blank
 
 # %% ../../nbs/table/07_labels.ipynb #faaac6ba
@@ -57,6 +57,19 @@ def _as_classes(distinct: Any) -> NDArray[Any]:
         )
     return labels
 
+# %% ../../nbs/table/07_labels.ipynb #6e5ca342
+_EARLY = 512
+
+
+def _factorize_labels(labels: Any) -> Factorized:
+    if isinstance(labels, np.ndarray) and labels.dtype.kind in "biu" and len(labels) > 8 * _EARLY:
+        early = np.unique(labels[:_EARLY])
+        low, high = early[0], early[-1]
+        if len(early) == int(high) - int(low) + 1 and (labels.min(), labels.max()) == (low, high):
+            wide = labels.astype(np.intp, copy=False)
+            return wide - low.astype(np.intp) if low else wide, early
+    return factorize(labels)
+
 # %% ../../nbs/table/07_labels.ipynb #4e35b3ae
 _NOT_AN_ID = "check that it is the target and not an id"
 _SPAN = 1 << 17
@@ -64,7 +77,7 @@ _SPAN = 1 << 17
 
 def _find_distinct(labels: Any, span: slice) -> tuple[Any, NDArray[Any]]:
     """The position of each label in a span among the distinct ones, and those."""
-    positions, distinct = factorize(labels[span])
+    positions, distinct = _factorize_labels(labels[span])
     few = distinct[:10_000] if distinct.dtype.kind in "OU" else ()
     blanks = [position for position, label in enumerate(few) if is_blank(label)]
     if blanks or positions.min() < 0:

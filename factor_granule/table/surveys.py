@@ -9,6 +9,7 @@ __all__ = ['join_surveys', 'survey']
 import numpy as np
 
 from ..engine.kernels import Matrix, Vector, kernel
+from ..engine.threads import in_threads, spans
 from .table import Table
 
 # %% ../../nbs/table/12_surveys.ipynb #d2dae468
@@ -57,4 +58,11 @@ def survey(table: Table, n_jobs: int | None = 1) -> Matrix:
     """Three rows: each feature's least and greatest finite value, and 1 if it has gaps."""
     if not table.columns:
         return np.empty((3, 0))
-    return join_surveys(table.map(lambda block, _: _survey_block(block), n_jobs))
+    pieces = table.spans()
+    if isinstance(table.source, list) and pieces[1:]:  # A block would be a copy.
+        features = range(len(table.columns))
+        found = in_threads(lambda at: _survey_block(table.column(at)[:, None]), features, n_jobs)
+        return np.hstack(found)
+    if pieces[16:] and table.stored(0).dtype == np.float64:  # With no copy, no cache need hold it.
+        pieces = spans(table.rows, 8 * pieces[0].stop)
+    return join_surveys(in_threads(lambda span: _survey_block(table.piece(span)), pieces, n_jobs))
