@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import xgboost
+from speed_cores import cores
 from speed_models import SMALL, THREADS, arrays, classes, frames, wide
 from speed_operations import models, searches, stages
 from speed_starts import starts
@@ -22,7 +23,7 @@ from threadpoolctl import threadpool_limits
 RESULTS = Path(__file__).parent / "results" / "speed.json"
 GROUPS = {
     group.__name__: group
-    for group in (arrays, frames, classes, wide, truths, searches, models, stages, starts)
+    for group in (arrays, frames, classes, wide, truths, cores, searches, models, stages, starts)
 }
 LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "lightgbm"]
 

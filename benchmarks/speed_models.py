@@ -37,6 +37,10 @@ def our_model(name: str, threads: int) -> Any:
     }[name]
 
 
+def prediction_method(name: str) -> str:
+    return "predict_proba" if name == "combined" else "predict"
+
+
 def peer_models(name: str, threads: int, form: str = "array") -> dict[str, Any]:
     """The peers of one of our models, ready for tables of this form."""
     peers = {
@@ -81,8 +85,7 @@ def race_model(name: str, shape: Shape, threads: int, X: Any, y: Any) -> Iterato
         new = make_table(shape._replace(rows=min(HELD_OUT, 2 * shape.rows)), seed=1)
         fit |= losses(ours, peers["LightGBM"], *new)
     yield fit
-    method = "predict_proba" if name == "combined" else "predict"
-    yield race_method(method, ours, peers, X)
+    yield race_method(method := prediction_method(name), ours, peers, X)
     if shape.rows <= SMALL:
         yield race_method(method, ours, peers, X[:1])
     elif name == "combined":
