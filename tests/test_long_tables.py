@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 
 from factor_granule import FactorGranuleClassifier, load, make_loans
@@ -73,5 +74,39 @@ def test_a_strong_effect_in_a_few_rows_is_not_noise():
 
 def test_a_threshold_stays_sharp():
     model = FactorGranuleClassifier().fit(*draw(100_000, 4, lambda X: 2 * (X[:, 0] > 0.5) - 1))
-    below, above = model.decision_function([[0.47, 0, 0, 0], [0.53, 0, 0, 0]])
+    below, above = model.decision_function([[0.48, 0, 0, 0], [0.52, 0, 0, 0]])
     assert above - below == pytest.approx(2, abs=0.3)
+
+
+def test_granules_near_a_jump_keep_within_n_and_leave_fixed_cuts_alone():
+    X, y = draw(60_000, 2, lambda X: 3 * (X > 0.5).sum(axis=1) - 2)
+    free, fixed = FactorGranuleClassifier(n=6, cuts={1: [0, 1]}).fit(X, y).model_.terms[:2]
+    assert len(free.axes[0].cuts) < 6 and fixed.axes[0].cuts.tolist() == [0, 1]
+
+
+def test_a_narrow_peak_is_found_once_in_two_copies_of_a_column():
+    X, y = draw(300_000, 1, lambda X: X[:, 0] + 0.8 * (abs(X[:, 0]) < 0.02))
+    model = FactorGranuleClassifier().fit(X.repeat(2, axis=1), y)
+    found = model.decision_function([[-0.1, -0.1], [0, 0], [0.1, 0.1]])
+    assert_allclose(found, [-0.1, 0.8, 0.1], atol=0.15)
+
+
+def test_polished_terms_are_centred_and_say_nothing_of_unknown_gaps(two_pairs):
+    X, model = two_pairs[0], FactorGranuleClassifier(factors=0).fit(*two_pairs)
+    assert_allclose(model.explain(X).mean(), 0, atol=0.01)
+    assert not model.explain(np.full((1, 6), np.nan)).to_numpy().any()
+
+
+def test_labels_that_are_pure_noise_leave_only_the_priors():
+    X, y = draw(60_000, 1, lambda X: -1)
+    assert_allclose(FactorGranuleClassifier().fit(X, y).predict_proba(X)[:, 1], y.mean(), atol=0.01)
+
+
+def test_a_heavy_rare_class_is_not_learnt_by_heart():
+    X, y = draw(400_000, 6, lambda X: X[:, 0] + X[:, 1] * X[:, 2] - 7)
+    model = FactorGranuleClassifier(class_weight="balanced").fit(X[:100_000], y[:100_000])
+    X, y = X[100_000:], y[100_000:]
+    weights = np.where(y, 1 / y.mean(), 1 / (1 - y.mean()))
+    best = expit(X[:, 0] + X[:, 1] * X[:, 2] - 7 - logit(y.mean()))
+    least = log_loss(y, best, sample_weight=weights)
+    assert log_loss(y, model.predict_proba(X), sample_weight=weights) < 1.2 * least

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LONG_TABLE', 'SAMPLE_ROWS', 'SHARD_ROWS', 'sampling_rates', 'Shard', 'read_granules', 'deal_shards', 'shard_members',
-           'Walk', 'brakes', 'walk', 'plan_walks', 'count_cells']
+           'greatest_heft', 'Walk', 'brakes', 'walk', 'plan_walks', 'count_cells']
 
 # %% ../../nbs/combined/14_shards.ipynb #c9eeca6f
 from collections.abc import Sequence
@@ -98,6 +98,11 @@ def shard_members(places: Codes) -> list[Indices]:
     order = np.argsort(places.astype(np.min_scalar_type(len(sizes))), kind="stable")
     return np.split(order, np.cumsum(sizes[sizes > 0])[:-1])
 
+# %% ../../nbs/combined/14_shards.ipynb #eef8d021
+def greatest_heft(codes: Codes, weights: Vector) -> float:
+    """The greatest of the classes' mean weights, in which each row counts by its weight."""
+    return float((np.bincount(codes, weights**2) / (np.bincount(codes, weights) + 1e-300)).max())
+
 # %% ../../nbs/combined/14_shards.ipynb #8dc2e26b
 _PACE = Pace(rate=0.8, caution=1.2, greed=0.3)  # Cautious, as a shard sees only a few rows.
 _ROWS_PER_TERM = 30
@@ -111,20 +116,22 @@ class Walk(NamedTuple):
     gains: LaneArray
 
 
-def brakes(base: Vector, terms: int) -> list[float]:
+def brakes(base: Vector, terms: int, heft: float) -> list[float]:
     """What each output's rate is multiplied by: less than 1 if a shard has few of its class."""
     odds = np.exp(base if len(base) > 1 else np.append(base, 0))
     shares = odds[: len(base)] / odds.sum()
-    return np.minimum(1, SHARD_ROWS * shares * (1 - shares) / (_ROWS_PER_TERM * terms)).tolist()
+    rows = SHARD_ROWS * shares * (1 - shares) / heft
+    return np.minimum(1, rows / (_ROWS_PER_TERM * terms)).tolist()
 
 
-def walk(layout: Layout, base: Vector, start: Walk, shards: Sequence[Shard]) -> Walk:
+def walk(layout: Layout, base: Vector, heft: float, start: Walk, shards: Sequence[Shard]) -> Walk:
     """Train onward from the end of `start`, through each shard in turn."""
     tables, mean, gains = lane_zeros(*start.end.shape[:2]), np.zeros_like(start.end), start.gains
     tables[:] = start.end
     for place, shard in enumerate(shards):
-        booster = Booster(layout, shard.batch(layout, base), tables)
-        booster.state.gains[:], booster.brakes = gains, brakes(base, len(layout.grids))
+        lighter = shard._replace(weights=shard.weights / heft**0.5)
+        booster = Booster(layout, lighter.batch(layout, base), tables)
+        booster.state.gains[:], booster.brakes = gains, brakes(base, len(layout.grids), heft)
         if not gains.any():
             booster.cycle(0, 0.0)
         for cycle in range(2):

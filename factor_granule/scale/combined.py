@@ -18,8 +18,9 @@ import numpy as np
 from ..combined.axes import Axis
 from ..combined.boosting import base_scores
 from ..combined.fitting import fit_combined, make_rng, progress
+from ..combined.jumps import long_axis
 from ..combined.layout import Layout
-from ..combined.refining import refine_all
+from ..combined.refining import Walker, refine_all
 from ..combined.selection import choose_terms
 from factor_granule.combined.shards import (
     LONG_TABLE,
@@ -30,13 +31,11 @@ from factor_granule.combined.shards import (
     plan_walks,
     read_granules,
     shard_members,
-    walk,
 )
 from factor_granule.combined.steering import (
     Steering,
     class_multipliers,
     count_levels,
-    feature_axis,
     level_axis,
     read_steering,
 )
@@ -93,7 +92,7 @@ def _feature_axes(spread: Spread, sample: Sample, steering: Steering) -> list[Ax
     return [
         level_axis(at, column, partial(count, at), steering)
         if column.has_levels
-        else feature_axis(at, column, sample.block[:, at], steering)
+        else long_axis(at, sample, steering)
         for at, column in enumerate(sample.columns)
     ]
 
@@ -121,9 +120,9 @@ def _deal_legs(spread: Spread, layout: Layout, deals: list[Deal]) -> Partitions:
     return shuffle(addressed, walks * -(-length // stride), _as_shards)
 
 # %% ../../nbs/scale/10_combined.ipynb #bf22a4fa
-def _walk_on(shards: list[Shard], layout: Layout, base: Vector, length: int, past: Walk) -> Walk:
+def _walk_on(shards: list[Shard], walker: Walker, length: int, past: Walk) -> Walk:
     """A walk of `length` shards, after one more leg."""
-    onward = walk(layout, base, past, shards)
+    onward = walker(past, shards)
     return onward._replace(mean=past.mean + len(shards) / length * onward.mean)
 
 
@@ -138,15 +137,15 @@ class SpreadShards:
         """The sum of `measure` over the shards."""
         return self.legs.fold(lambda shards: sum(map(measure, shards)), sum)
 
-    def take_walks(self, layout: Layout, base: Vector, start: Walk) -> list[Walk]:
+    def take_walks(self, walker: Walker, start: Walk) -> list[Walk]:
         """One round of walks from `start`."""
         (walks, length), legs = plan_walks(self.rows), self.legs.pieces
         fresh = start._replace(mean=np.zeros_like(start.mean))
-        *fixed, first = (dask.delayed(it, traverse=False) for it in (layout, base, fresh))
+        shared, first = (dask.delayed(it, traverse=False) for it in (walker, fresh))
         so_far = [first] * walks
         for step in range(0, len(legs), walks):
             abreast = zip(legs[step : step + walks], so_far, strict=True)
-            so_far = [dask.delayed(_walk_on)(leg, *fixed, length, past) for leg, past in abreast]
+            so_far = [dask.delayed(_walk_on)(leg, shared, length, past) for leg, past in abreast]
         return list(dask.compute(*so_far))
 
 # %% ../../nbs/scale/10_combined.ipynb #f6c24c0e
