@@ -49,7 +49,8 @@ class FactorGranuleClassifier(TableClassifier):
     special : dict, optional
         Codes that are not amounts, such as `{"balance": [-999]}`. Each gets its own granule.
     class_weight : dict or "balanced", optional
-        What the weights of each class's rows are multiplied by.
+        What the weights of each class's rows are multiplied by. Prefer this to copying the rows of
+        a rare class: the fit takes copies for new evidence, and learns them by heart.
     random_state : int, optional
         The seed by which rows are dealt into bags.
     kinds : dict, optional

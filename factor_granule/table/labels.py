@@ -17,7 +17,7 @@ from sklearn.utils.validation import column_or_1d
 
 from ..engine.kernels import Codes, Vector
 from ..engine.threads import in_threads, spans
-from .frames import Factorized, check_limit, factorize
+from .frames import check_limit, factorize
 from .values import NUMBERS, as_level, is_blank
 
 # %% ../../nbs/table/07_labels.ipynb #faaac6ba
@@ -61,14 +61,17 @@ def _as_classes(distinct: Any) -> NDArray[Any]:
 _EARLY = 512
 
 
-def _factorize_labels(labels: Any) -> Factorized:
+def _read_numbered(labels: Any) -> tuple[NDArray[Any], Codes] | None:
+    """The classes and codes of labels that are an unbroken run of whole numbers."""
     if isinstance(labels, np.ndarray) and labels.dtype.kind in "biu" and len(labels) > 8 * _EARLY:
         early = np.unique(labels[:_EARLY])
         low, high = early[0], early[-1]
         if len(early) == int(high) - int(low) + 1 and (labels.min(), labels.max()) == (low, high):
-            wide = labels.astype(np.intp, copy=False)
-            return wide - low.astype(np.intp) if low else wide, early
-    return factorize(labels)
+            codes = labels.astype(np.int32)  # If huge numbers wrap round, so does the lowest.
+            if low:
+                codes -= low.astype(np.int32)
+            return early, codes
+    return None
 
 # %% ../../nbs/table/07_labels.ipynb #4e35b3ae
 _NOT_AN_ID = "check that it is the target and not an id"
@@ -77,7 +80,7 @@ _SPAN = 1 << 17
 
 def _find_distinct(labels: Any, span: slice) -> tuple[Any, NDArray[Any]]:
     """The position of each label in a span among the distinct ones, and those."""
-    positions, distinct = _factorize_labels(labels[span])
+    positions, distinct = factorize(labels[span])
     few = distinct[:10_000] if distinct.dtype.kind in "OU" else ()
     blanks = [position for position, label in enumerate(few) if is_blank(label)]
     if blanks or positions.min() < 0:
@@ -95,6 +98,8 @@ def read_labels(y: Any, rows: int, n_jobs: int | None = 1) -> tuple[NDArray[Any]
         raise ValueError(f"X has {rows:,} rows but y has {len(labels):,}; give one label per row.")
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must be text or whole numbers.")
+    if numbered := _read_numbered(labels):
+        return numbered
     found = in_threads(partial(_find_distinct, labels), pieces, n_jobs)
     seen = _as_classes(np.concatenate([distinct for _, distinct in found]))
     classes, coded = np.unique(seen, return_inverse=True)
