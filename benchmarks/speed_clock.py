@@ -53,10 +53,14 @@ def cost(call: Call, compiles: bool = True) -> Cost:
     return Cost(rounded(min(times)), run.megabytes)
 
 
-def race(ours: Call, peers: dict[str, Call]) -> Record:
-    """Our cost, and that of the fastest peer if there is one."""
-    record = cost(ours)._asdict()
-    if costs := {name: cost(call, compiles=False) for name, call in peers.items()}:
-        name, best = min(costs.items(), key=lambda it: it[1])
+def race(ours: Call, peers: dict[str, Call], turns: int = 1) -> Record:
+    """Our best cost in so many turns, and that of the fastest peer if there is one."""
+    own, others = [], []
+    for _ in range(turns):
+        own.append(cost(ours))
+        others += [(cost(call, compiles=False), name) for name, call in peers.items()]
+    record = min(own)._asdict()
+    if others:
+        best, name = min(others)
         record |= {"peer": name, "peer_seconds": best.seconds, "peer_megabytes": best.megabytes}
     return record

@@ -39,7 +39,7 @@ def searches(large: int) -> Iterator[Record]:
     for rows in (SMALL, hundredth(large)):
         X, y = make_table(shape := Shape("array", rows))
         sequence = partial(error_sequence, X, y, NS, n_jobs=1)
-        found = race(sequence, {"grid search": partial(search.fit, X, y)})
+        found = race(sequence, {"grid search": partial(search.fit, X, y)}, turns=4)
         yield about("granules", "error_sequence", shape) | found
         auto = race(partial(GranuleClassifier(n_jobs=1).fit, X, y), {})
         yield about("granules", "fit, n auto", shape) | found | auto

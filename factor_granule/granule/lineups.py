@@ -64,6 +64,11 @@ def _run_start(
     start, count = first, inside - first
     if count == 0 or values[inside - 1] <= edge:
         start, count = inside, 0
+    while count > 3:  # Three comparisons at once take no longer than one.
+        quarter, ahead = count >> 2, 0
+        for probe in range(1, 4):
+            ahead += values[np.uint64(start + probe * quarter - 1)] <= edge
+        start, count = start + ahead * quarter, count - 3 * quarter
     while count:
         half = (count + 1) >> 1
         start += half * (values[np.uint64(start + half - 1)] <= edge)
