@@ -174,10 +174,11 @@ def refine_all(
     run = refine(sample, layout, run, shards, base, 1, tick)
     if weak := weak_pairs(sample, run, shards, base, steering):
         layout = Layout(layout.grids + weak)
-    rounds = int(np.clip(_MOST_VISITS // sample.rows, 2, 30)) - 1
-    run = refine(sample, layout, run, shards, base, rounds, tick)
+    burden = max(1, len(layout.grids) / max(40, 2 * len(sample.columns)))
+    rounds = int(np.clip(_MOST_VISITS / (sample.rows * burden), 2, 30))
+    run = refine(sample, layout, run, shards, base, rounds - 1, tick)
     model = as_model(layout, run.tables, shards.total(partial(_count, layout)), base)
     model = without_noise(model, bool(steering.named_pairs))
-    for _ in range(2):
+    for _ in range(1 + (rounds > 2)):
         model = polish(model, layout, shards.total, greatest_heft(sample.codes, sample.weights))
     return finish(calibrate(model, layout, shards.total), steering.cuts)
