@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -68,3 +69,20 @@ def test_an_install_that_cannot_be_written_compiles_and_says_so(tmp_path):
     home.unlink()
     home.mkdir()
     assert [notices(), notices()] == [1, 0]  # The machine code is kept in the user's home.
+
+
+def test_a_model_can_be_pickled_while_its_first_prediction_is_made(classifier, loans):
+    X, y = loans
+    fitted = classifier().fit(X, y)
+
+    class Meddler:
+        """Predicts in the middle of the pickling, as a Dask worker's other thread may."""
+
+        def __reduce__(self):
+            fitted.predict(X)
+            return int, ()
+
+    held = vars(getattr(fitted.model_, "coordinates", fitted.model_))
+    held.pop("is_plain", None)  # A sweep has worked this out in its fit.
+    held.update(meddler=Meddler(), after=None)
+    assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict(X), fitted.predict(X))

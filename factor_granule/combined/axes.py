@@ -7,11 +7,11 @@ __all__ = ['Factor', 'Axis', 'short_between', 'equal_mass', 'equal_mass_cuts', '
 
 # %% ../../nbs/combined/02_axes.ipynb #4df8a757
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from ..engine.kernels import Codes, Indices, Vector, kernel
+from ..engine.threads import lazy
 
 # %% ../../nbs/combined/02_axes.ipynb #6eae3b22
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Axis:
     special: Vector = field(default_factory=lambda: np.empty(0))
     groups: Codes | None = None
 
-    @cached_property
+    @lazy
     def size(self) -> int:
         """The number of granules."""
         if self.groups is not None:

@@ -9,7 +9,6 @@ __all__ = ['IN_BAG', 'MOST_CYCLES', 'LOSS_FLOOR', 'Batch', 'base_scores', 'Open'
 # %% ../../nbs/combined/06_boosting.ipynb #c7a0ef64
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +31,7 @@ from .layout import Layout, Packed
 from .steps import Shape, best_step, keep_order
 from .terms import Granules
 from ..engine.kernels import Codes, Indices, Matrix, Vector, kernel
+from ..engine.threads import lazy
 
 # %% ../../nbs/combined/06_boosting.ipynb #82b67451
 class Batch(NamedTuple):
@@ -312,14 +312,14 @@ class Run:
         """The mean out-of-fold log loss."""
         return float(self.losses.mean())
 
-    @cached_property
+    @lazy
     def residuals(self) -> tuple[Matrix, Matrix]:
         """Each row's share of G and of H, out of fold, as outputs × rows."""
         p, weights = self.out_of_fold, self.batch.weights
         y = self.batch.codes == np.arange(len(p))[:, None] + (len(p) == 1)
         return (y - p) * weights, p * (1 - p) * weights
 
-    @cached_property
+    @lazy
     def evidence(self) -> Vector:
         """Each row's share of H over all outputs. It is never 0."""
         return self.residuals[1].sum(axis=0) + 1e-9

@@ -8,7 +8,6 @@ __all__ = ['Scale', 'Grid', 'Packed', 'Layout']
 # %% ../../nbs/combined/05_layout.ipynb #078fd9ab
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from .axes import Axis, regroup
 from .lanes import BAGS, LaneArray
 from .terms import CellFinder
 from ..engine.kernels import Indices, Vector, kernel
+from ..engine.threads import lazy
 
 # %% ../../nbs/combined/05_layout.ipynb #daa678a9
 @kernel
@@ -59,7 +59,7 @@ class Scale:
         """The first granule that has neighbours."""
         return 1 + len(self.axis.special) if self.ordered else self.axis.size
 
-    @cached_property
+    @lazy
     def spots(self) -> Vector:
         """Each granule's place along a line: mostly its value, partly its rank."""
         spots = np.zeros(self.axis.size)
@@ -82,7 +82,7 @@ class Grid:
     scales: tuple[Scale, ...]
     bags: LaneArray = field(default_factory=lambda: np.ones(BAGS, np.float32))
 
-    @cached_property
+    @lazy
     def axes(self) -> tuple[Axis, ...]:
         """The axes of the scales."""
         return tuple(scale.axis for scale in self.scales)
@@ -92,7 +92,7 @@ class Grid:
         """The size of each axis."""
         return [axis.size for axis in self.axes]
 
-    @cached_property
+    @lazy
     def outline(self) -> tuple[int, ...]:
         """The fields of a `Shape`, and then the two signs."""
         down, across = self.scales[0], self.scales[-1]
@@ -100,7 +100,7 @@ class Grid:
             return down.axis.size, down.first, 1, 0, down.sign, 0
         return down.axis.size, down.first, across.axis.size, across.first, down.sign, across.sign
 
-    @cached_property
+    @lazy
     def spots(self) -> Vector:
         """Each cell's place along the line step."""
         down, across = self.scales[0].spots, self.scales[-1].spots

@@ -10,7 +10,7 @@ __all__ = ['Granules', 'MOST_FEATURES', 'Term', 'AdditiveModel', 'source_values'
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from .axes import Axis, Factor, regroup
 from ..engine.kernels import Indices, Matrix, Vector, kernel
+from ..engine.threads import lazy
 from ..table.table import Table
 
 # %% ../../nbs/combined/03_terms.ipynb #9d35236b
@@ -45,19 +46,19 @@ class AdditiveModel:
     intercept: Vector
     terms: tuple[Term, ...]
 
-    @cached_property
+    @lazy
     def finder(self) -> "CellFinder":
         """What finds a row's cell in each term."""
         return CellFinder([term.axes for term in self.terms])
 
-    @cached_property
+    @lazy
     def packed_scores(self) -> Matrix:
         """The terms' scores end to end, as cells × outputs."""
         outputs = len(self.intercept)
         tables = [term.scores.reshape(-1, outputs) for term in self.terms]
         return np.concatenate([np.empty((0, outputs)), *tables])
 
-    @cached_property
+    @lazy
     def lean(self) -> "AdditiveModel":
         """The model without the single terms that are 0 throughout and that no pair needs."""
         needed = {axis.source for term in self.terms if len(term.axes) == 2 for axis in term.axes}
@@ -186,7 +187,7 @@ class CellFinder:
         sizes = [math.prod(axis.size for axis in grid) for grid in grids]
         self.starts = np.cumsum([0, *sizes], dtype=np.int64)
 
-    @cached_property
+    @lazy
     def granules(self) -> GranuleFinder:
         """What finds a row's fine granules."""
         return GranuleFinder(self.axes)

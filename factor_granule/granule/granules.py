@@ -8,12 +8,11 @@ __all__ = ['Granules', 'check_model_size', 'count_classes', 'count_granules', 'a
 # %% ../../nbs/granule/06_granules.ipynb #fad8da22
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ..engine.kernels import Codes, Indices, Matrix, Vector, kernel
-from ..engine.threads import in_threads
+from ..engine.threads import in_threads, lazy
 from .indexing import MISSING, NO_INDEX, Grid, index_matrix
 from .quantization import varieties
 from ..table.frames import check_limit
@@ -39,7 +38,7 @@ class Granules:
     counts: Matrix
     totals: Vector
 
-    @cached_property
+    @lazy
     def lengths(self) -> Vector:
         """The number of objects in each granule."""
         return self.counts.sum(axis=1)

@@ -7,12 +7,12 @@ __all__ = ['MISSING', 'NO_INDEX', 'Grid', 'interval_index', 'prepare', 'index_ma
 
 # %% ../../nbs/granule/04_indexing.ipynb #c9d44351
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..engine.kernels import Codes, Indices, Matrix, Vector, kernel
+from ..engine.threads import lazy
 from .pregranulation import pregranulate
 from .randomization import pseudo_features, row_keys
 from ..table.columns import UNSEEN
@@ -49,14 +49,14 @@ class Grid:
     cuts: dict[int, Vector] = field(default_factory=dict)
     groups: dict[int, Codes] = field(default_factory=dict)
 
-    @cached_property
+    @lazy
     def scale(self) -> Matrix:
         """Four rows: `low`, `high`, a unit that prevents overflow, and the width in that unit."""
         unit = np.where(np.maximum(abs(self.low), abs(self.high)) > 1e280, 2.0**-128, 1.0)
         width = self.high * unit - self.low * unit
         return np.array([self.low, self.high, unit, np.where(width > 0, width, 1.0)])
 
-    @cached_property
+    @lazy
     def with_levels(self) -> Indices:
         """The features that have levels."""
         return np.flatnonzero(np.isfinite(self.on_scale))

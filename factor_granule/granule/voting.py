@@ -7,7 +7,6 @@ __all__ = ['Pairs', 'cast_votes', 'GranuleModel', 'find_granules', 'vote_on', 'e
 
 # %% ../../nbs/granule/07_voting.ipynb #40a10bc6
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +15,7 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel, operation
+from ..engine.threads import lazy
 from .granules import Granules
 from .indexing import NO_INDEX, Grid, index_matrix
 from ..table.table import Table
@@ -43,27 +43,27 @@ class GranuleModel:
     granules: Granules
     vote: str = "mean"
 
-    @cached_property
+    @lazy
     def priors(self) -> Vector:
         """Each class's share of the training objects."""
         return self.granules.totals / self.granules.totals.sum()
 
-    @cached_property
+    @lazy
     def starts(self) -> Indices:
         """Where each feature's granules start, and where the last feature's end."""
         return np.append(0, np.bincount(self.granules.features, None, len(self.grid.low)).cumsum())
 
-    @cached_property
+    @lazy
     def voting(self) -> Mask:
         """Whether each granule votes: it does unless it is its feature's only one."""
         return (self.starts[1:] - self.starts[:-1] > 1)[self.granules.features]
 
-    @cached_property
+    @lazy
     def votes(self) -> Matrix:
         """Each granule's votes, and a last row of zeros that stands for every empty granule."""
         return np.hstack(list(self.paired[:, :, None].view(np.float64)))[:, : len(self.priors)]
 
-    @cached_property
+    @lazy
     def paired(self) -> Pairs:
         """The `votes` as pairs of classes × granules, each pair held in one complex number."""
         cast = cast_votes(self.granules.counts, self.granules.totals, self.vote)
@@ -72,7 +72,7 @@ class GranuleModel:
         paired.real[:, :-1], paired.imag[: len(self.priors) // 2, :-1] = cast.T[::2], cast.T[1::2]
         return paired
 
-    @cached_property
+    @lazy
     def shortcut(self) -> Codes:
         """The granule of each feature and small index, from `NO_INDEX` up."""
         features, places = self.granules.features, self.granules.indices - NO_INDEX
@@ -82,7 +82,7 @@ class GranuleModel:
         shortcut[features[near], places[near]] = near
         return shortcut.astype(np.int32)
 
-    @cached_property
+    @lazy
     def paired_by_index(self) -> Pairs | None:
         """The `paired` votes laid out as `shortcut` is, if that is small and ends on no granule."""
         if (self.shortcut.size + len(self.shortcut)) * len(self.priors) > _SHORTCUT_CELLS:

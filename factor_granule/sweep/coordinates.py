@@ -8,13 +8,12 @@ __all__ = ['Coordinates', 'weighted_medians', 'lay_out', 'coordinates_from', 'fi
 # %% ../../nbs/sweep/04_coordinates.ipynb #557c4cc9
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
-from ..engine.threads import in_threads
+from ..engine.threads import in_threads, lazy
 from ..table.columns import UNSEEN, Column
 from ..table.surveys import survey
 from ..table.table import Table, read_only
@@ -66,13 +65,13 @@ class Coordinates:
     stand_ins: Matrix
     indicators: Indices
 
-    @cached_property
+    @lazy
     def features(self) -> Indices:
         """The feature behind each coordinate."""
         feature, _, levels, flag = self.indicators.T
         return np.concatenate([self.numbers, feature.repeat(levels + (flag >= 0))])
 
-    @cached_property
+    @lazy
     def is_plain(self) -> bool:
         """Whether a row of finite values is its own point."""
         return not (len(self.indicators) or self.ordered.any())

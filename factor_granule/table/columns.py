@@ -10,7 +10,6 @@ __all__ = ['Kind', 'Storage', 'UNSEEN', 'TRUTHS', 'Column', 'KindError', 'quoted
 import datetime as dt
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from math import nan
 from typing import Any, Literal
 
@@ -18,6 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..engine.threads import lazy
 from .frames import Cells, Frame, Name, as_values
 from factor_granule.table.values import (
     NUMBERS,
@@ -58,13 +58,13 @@ class Column:
         """The name to print. The columns of an array are x0, x1 and so on."""
         return self.name if isinstance(self.name, str) else f"x{self.name}"
 
-    @cached_property
+    @lazy
     def by_text(self) -> dict[str, float]:
         """Each level's position, by its text."""
         listed = self.levels[:-1] if self.pooled else self.levels
         return {level: float(position) for position, level in enumerate(listed)}
 
-    @cached_property
+    @lazy
     def positions(self) -> dict[str | float, float]:
         """Each level's position, by its text and also by the one number that it spells."""
         found: dict[str | float, float] = {}
@@ -185,22 +185,22 @@ class Schema:
     columns: tuple[Column, ...]
     named: bool
 
-    @cached_property
+    @lazy
     def positions(self) -> list[int]:
         """Where the columns that are not ignored stood in the training table."""
         return [place for place, column in enumerate(self.columns) if column.kind != "ignored"]
 
-    @cached_property
+    @lazy
     def features(self) -> tuple[Column, ...]:
         """The columns that are not ignored. Models number their features in this order."""
         return tuple(self.columns[position] for position in self.positions)
 
-    @cached_property
+    @lazy
     def all_numbers(self) -> bool:
         """Whether every feature is a number column."""
         return all(column.kind == "number" for column in self.features)
 
-    @cached_property
+    @lazy
     def names(self) -> list[Name]:
         """The names of all columns, ignored or not."""
         return [column.name for column in self.columns]

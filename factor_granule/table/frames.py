@@ -118,7 +118,7 @@ class Cells:
     array: Any
     _known: Factorized | None = field(default=None, init=False, repr=False)
 
-    @property  # In Python 3.11, cached_property would make all threads wait on one lock.
+    @property  # In Python 3.11, `lazy` would make all threads wait on one lock.
     def factorized(self) -> Factorized:
         """The result of `factorize`, with the distinct values as a list."""
         if self._known is not None:

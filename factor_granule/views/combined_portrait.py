@@ -6,8 +6,6 @@
 __all__ = ['Shown', 'CombinedPortrait']
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #c3ee481b
-from functools import cached_property
-
 import numpy as np
 
 from ..combined.axes import Axis, Factor
@@ -22,6 +20,7 @@ from factor_granule.combined.scorecard import (
 )
 from ..combined.terms import AdditiveModel, Term, contributions, probabilities
 from ..engine.kernels import Matrix, Vector
+from ..engine.threads import lazy
 from ..table.columns import Column
 from ..table.table import Table
 from factor_granule.views.charts import (
@@ -198,16 +197,16 @@ class CombinedPortrait(Portrait):
         "those rows lie. A grey cell had none."
     )
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
         return term_names(self.model, self.columns)
 
-    @cached_property
+    @lazy
     def sources(self) -> dict[int | Factor, str]:
         """The name of each feature and each factor."""
         return source_names(self.model, self.columns)
 
-    @cached_property
+    @lazy
     def _sizes(self) -> Vector:
         return np.array([term_importance(term) for term in self.model.terms])
 

@@ -6,11 +6,10 @@
 __all__ = ['GranulePortrait']
 
 # %% ../../nbs/views/08_granule_portrait.ipynb #93740013
-from functools import cached_property
-
 import numpy as np
 
 from ..engine.kernels import Indices
+from ..engine.threads import lazy
 from ..granule.explaining import granule_labels
 from ..granule.voting import GranuleModel, estimates, find_granules
 from ..table.table import Table
@@ -86,7 +85,7 @@ class GranulePortrait(Portrait):
         "frequencies lie from the priors, which are the frequencies in the whole table."
     )
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
         return [column.label for column in self.columns]
 

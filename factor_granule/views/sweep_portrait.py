@@ -6,11 +6,10 @@
 __all__ = ['SweepPortrait']
 
 # %% ../../nbs/views/09_sweep_portrait.ipynb #67377384
-from functools import cached_property
-
 import numpy as np
 
 from ..engine.kernels import Indices
+from ..engine.threads import lazy
 from ..sweep.explaining import explain_block
 from ..sweep.merging import SweepModel
 from ..table.table import Table
@@ -81,12 +80,12 @@ class SweepPortrait(Portrait):
         "on to the next stage. The last stage has a single wall in place of a mixed domain."
     )
 
-    @cached_property
+    @lazy
     def coordinates(self) -> list[str]:
         """The name of each coordinate."""
         return self.model.coordinates.names(self.columns)
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
         return [
             f"{self.labels[negative]} against {listed(self.labels[first : last + 1], 3)}"
