@@ -170,7 +170,7 @@ def test_one_column_settles_the_order_of_dates_in_another(tmp_path):
         ("x,y\n" + "1,yes\n" * 9 + "2,Yes\n", "t.csv", "'Yes' beside 'yes'"),
         ("x;y\n1.250;a\n980;b\n", "t.csv", "two ways"),
         ('x,y\n1,a\n2,"b\n3,c\n', "t.csv", "Cannot read"),
-        (gzip.compress(CLEAN.encode())[:60], "t.csv.gz", "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:60], "t.csv.gz", "Cannot read"),
         (CLEAN, "t.xlsx", "Cannot read"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "t.csv", "not text"),
     ],
