@@ -15,25 +15,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
-from scoring import NOISY, RESULTS, score
+from scoring import FLOORS, NOISY, RESULTS, score
 from sklearn.dummy import DummyClassifier
-from tables import first_fold, tables
+from tables import first_fold, has_copies, tables
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from factor_granule import FactorGranuleClassifier, make_loans
 
 SEEDS = (0, 1, 2, 3)  # Of the split. The headline figures are those of seed 0.
-ABLATIONS = {
-    "features only": {"pairs": 0, "factors": 0},
-    "with pairs": {"factors": 0},
-    "with factors": {"pairs": 0},
-}
-FLOORS = {"error": 0.01, "log_loss": 0.02, "fit_seconds": 0.0}
 
 
-def ours(**options: Any) -> FactorGranuleClassifier:
-    return FactorGranuleClassifier(n_jobs=1, **options)
+def ours() -> FactorGranuleClassifier:
+    return FactorGranuleClassifier(n_jobs=1)
 
 
 def ratios(mine: dict[str, float], theirs: Any) -> dict[str, float]:
@@ -67,8 +61,6 @@ def compare(X: pd.DataFrame, y: pd.Series, seed: int) -> tuple[dict[str, Any], p
     peer = LGBMClassifier(n_jobs=1, verbose=-1)
     theirs, their_rows = score(peer, *first_fold(for_lightgbm(X), y, seed))
     row = {"ours": mine | size(model), "LightGBM": ratios(mine, theirs)}
-    for name, options in ABLATIONS.items() if seed < 2 else ():
-        row[name] = ratios(score(smaller := ours(**options), *split)[0], theirs) | size(smaller)
     outcomes = pd.concat([my_rows.assign(model="ours"), their_rows.assign(model="LightGBM")])
     return row, outcomes.assign(weight=1 / len(my_rows))
 
@@ -91,12 +83,6 @@ def calibration(outcomes: pd.DataFrame) -> list[dict[str, Any]]:
     return rows
 
 
-def tuning_half(names: list[str]) -> list[str]:
-    """Every other noisy table, and every other one of the rest."""
-    rest = sorted(set(names) - set(NOISY))
-    return [name for name in NOISY[::2] + rest[1::2] if name in names]
-
-
 def measure(folder: Path) -> dict[str, Any]:
     ours().fit(*make_loans(2000))  # Compiling is not timed.
     ebm, splits, nulls, outcomes = read_ebm(folder), [], [], []
@@ -105,12 +91,12 @@ def measure(folder: Path) -> dict[str, Any]:
             row, found = compare(X, y, seed)
             if (name, seed) in ebm.index:
                 row["EBM"] = ratios(row["ours"], ebm.loc[name, seed])
-            splits.append({"table": name, "seed": seed, "noisy": name in NOISY, **row})
+            facts = {"rows": len(X), "noisy": name in NOISY, "copies": has_copies(X)}
+            splits.append({"table": name, "seed": seed, **facts, **row})
             nulls.append(shuffled(X, y, seed))
             outcomes.append(found)
     null = pd.DataFrame(nulls)
     return {
-        "tuned on": tuning_half(sorted({row["table"] for row in splits})),
         "shuffled": {
             "runs": len(null),
             "log loss over the priors'": null["log_loss"].mean(),

@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from factor_granule import GranuleClassifier, SweepClassifier, error_sequence
-from factor_granule.granule.choosing_n import CANDIDATES, find_twins, leave_one_out_errors
+from factor_granule.granule.choosing_n import CANDIDATES, find_copies, leave_one_out_errors
 from factor_granule.granule.indexing import prepare
 from factor_granule.granule.lineups import count_runs, line_up
 from factor_granule.granule.randomization import pseudo_features
@@ -106,14 +106,14 @@ def trials(X: pd.DataFrame, y: pd.Series, train: np.ndarray, control: np.ndarray
     """For each setting, the mistakes in leave-one-out on `train`, and those on `control`."""
     training = read_training(X.iloc[train], y.iloc[train]).take(slice(None))
     table = read_table(X.iloc[control], training.schema).take(slice(None))
-    twins, truth, rows = find_twins(training), y.iloc[control].to_numpy(), []
+    copies, truth, rows = find_copies(training), y.iloc[control].to_numpy(), []
     for threshold, alpha in product(THRESHOLDS, ALPHAS):
         settings = Settings(1, alpha, min_count(threshold, len(y)))
         grid = fit_grid(training.schema, training.table, training.weights, settings)
         lineup = line_up(training, grid)
         for n in sorted({*CANDIDATES, len(y), 10 * len(y), 100 * len(y)}):
             model = GranuleModel(replace(grid, n=n), count_runs(lineup, n))
-            inside = leave_one_out_errors(training, twins, model)
+            inside = leave_one_out_errors(training, copies, model)
             outside = np.count_nonzero(training.classes[classify(table, model)] != truth)
             rows.append((threshold, alpha, n, inside, outside))
     frame = pd.DataFrame(rows, columns=["threshold", "alpha", "n", "leave-one-out", "control"])

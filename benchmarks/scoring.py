@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+FLOORS = {"error": 0.01, "log_loss": 0.02, "fit_seconds": 0.0}  # Added before taking ratios.
 RESULTS = Path(__file__).parent / "results"
 NOISY = (
     "cmc colic compas credit_a credit_g haberman heart_c magic mammography pima sick telco titanic"
@@ -14,11 +15,16 @@ NOISY = (
 
 
 def score(
-    model: Any, X: pd.DataFrame, X_test: pd.DataFrame, y: pd.Series, y_test: pd.Series
+    model: Any,
+    X: pd.DataFrame,
+    X_test: pd.DataFrame,
+    y: pd.Series,
+    y_test: pd.Series,
+    **options: Any,
 ) -> tuple[dict[str, float], pd.DataFrame]:
     """Error, log loss and CPU seconds of a fit, and each test row's confidence and outcome."""
     start = time.process_time()
-    model.fit(X, y)
+    model.fit(X, y, **options)
     seconds = time.process_time() - start
     shares = model.predict_proba(X_test)
     truth = pd.Index(model.classes_).get_indexer(y_test)

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
+MOST_CLASSES = 50  # A target with more values is a number, and its table is passed over.
+
 
 def tables(folder: str | Path) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
-    """The name, `X` and `y` of every `*.csv.gz` below `folder`, in order of name."""
+    """The name, `X` and `y` of every table of classes, `*.csv.gz`, below `folder`."""
     paths = sorted(Path(folder).rglob("*.csv.gz"), key=lambda path: path.name)
     if not paths:
         raise SystemExit(f"There is no *.csv.gz below {folder}; name a folder of tables.")
@@ -18,8 +20,13 @@ def tables(folder: str | Path) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
         X = pd.read_csv(path)
         if X.columns[-1] != "target":
             raise SystemExit(f"The last column of {path} must be the class, named target.")
-        y = X.pop("target")
-        yield path.name.removesuffix(".csv.gz"), X, y
+        if (y := X.pop("target")).nunique() <= MOST_CLASSES:
+            yield path.name.removesuffix(".csv.gz"), X, y
+
+
+def has_copies(X: pd.DataFrame) -> bool:
+    """Whether a random split of a table would reward learning its rows by heart."""
+    return bool(X.duplicated().mean() >= 0.02)
 
 
 def folds(y: pd.Series, count: int, seed: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -10,8 +10,9 @@ from sklearn.datasets import load_digits, make_classification
 from sklearn.metrics import log_loss
 
 from factor_granule import FactorGranuleClassifier, ImplicitFactors, make_loans
-from factor_granule.combined import fitting
-from factor_granule.combined.axes import Axis, Factor, equal_mass_cuts
+from factor_granule.combined import plan
+from factor_granule.combined.axes import Axis, Factor
+from factor_granule.combined.binning import equal_mass_cuts
 from factor_granule.combined.terms import GranuleFinder
 
 
@@ -174,12 +175,12 @@ def test_a_bad_option_is_named(loans, options, message):
 def test_a_long_fit_shows_progress_and_an_interrupt_keeps_the_old_model(loans, monkeypatch, capsys):
     model = FactorGranuleClassifier().fit(*loans)
     before = model.predict_proba(loans[0])
-    monkeypatch.setattr(fitting, "_PATIENCE", -1)
+    monkeypatch.setattr(plan, "_QUIET_SECONDS", -1)
 
     def interrupt(counter):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fitting.tqdm, "update", interrupt)
+    monkeypatch.setattr(plan.tqdm, "update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(*make_loans(500, random_state=3))
     assert "boosting" in capsys.readouterr().err

@@ -94,7 +94,7 @@ def test_granules_are_exactly_the_local_ones(awkward, options):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_twins_in_different_partitions_leave_together(seed):
+def test_copies_in_different_partitions_leave_together(seed):
     rng = np.random.default_rng(seed)
     X = np.tile(rng.normal(size=(60, 2)), (4, 1))
     y = np.tile(X[:60, 0] + rng.normal(size=60) > 0, 4) ^ (rng.random(240) < 0.05)

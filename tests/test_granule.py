@@ -15,7 +15,7 @@ from sklearn.model_selection import ShuffleSplit, StratifiedKFold, cross_val_pre
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from factor_granule import GranuleClassifier, IndexMatrix, error_sequence, make_loans
-from factor_granule.granule.choosing_n import find_twins, leave_one_out_errors
+from factor_granule.granule.choosing_n import find_copies, leave_one_out_errors
 from factor_granule.granule.granules import count_granules
 from factor_granule.granule.indexing import Grid, index_matrix, interval_starts
 from factor_granule.granule.ranges import Settings, fit_grid
@@ -98,7 +98,7 @@ def test_leave_one_out_matches_recounting(seed, n, vote):
         shares = estimates(training.table.take([row]), model)[0].round(10)
         wrong += training.weights[row] * (shares.argmax() != training.codes[row])
     model = GranuleModel(grid, count_granules(training, grid), vote)
-    assert leave_one_out_errors(training, find_twins(training), model) == pytest.approx(wrong)
+    assert leave_one_out_errors(training, find_copies(training), model) == pytest.approx(wrong)
 
 
 @quick

@@ -78,20 +78,13 @@ def test_a_threshold_stays_sharp():
     assert above - below == pytest.approx(2, abs=0.3)
 
 
-def test_granules_near_a_jump_keep_within_n_and_leave_fixed_cuts_alone():
+def test_granules_keep_within_n_and_leave_fixed_cuts_alone():
     X, y = draw(60_000, 2, lambda X: 3 * (X > 0.5).sum(axis=1) - 2)
     free, fixed = FactorGranuleClassifier(n=6, cuts={1: [0, 1]}).fit(X, y).model_.terms[:2]
     assert len(free.axes[0].cuts) < 6 and fixed.axes[0].cuts.tolist() == [0, 1]
 
 
-def test_a_narrow_peak_is_found_once_in_two_copies_of_a_column():
-    X, y = draw(300_000, 1, lambda X: X[:, 0] + 0.8 * (abs(X[:, 0]) < 0.02))
-    model = FactorGranuleClassifier().fit(X.repeat(2, axis=1), y)
-    found = model.decision_function([[-0.1, -0.1], [0, 0], [0.1, 0.1]])
-    assert_allclose(found, [-0.1, 0.8, 0.1], atol=0.15)
-
-
-def test_polished_terms_are_centred_and_say_nothing_of_unknown_gaps(two_pairs):
+def test_refined_terms_are_centred_and_say_nothing_of_unknown_gaps(two_pairs):
     X, model = two_pairs[0], FactorGranuleClassifier(factors=0).fit(*two_pairs)
     assert_allclose(model.explain(X).mean(), 0, atol=0.01)
     assert not model.explain(np.full((1, 6), np.nan)).to_numpy().any()

@@ -5,6 +5,8 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from factor_granule.classifiers.main_job import main
@@ -102,3 +104,24 @@ def test_a_report_has_the_model_and_its_error(run, tmp_path):
         status, output, problem = run(table, *options)
         assert status == 1 and not output and problem.count("\n") == 1
     assert (tmp_path / "table.csv").read_text() == table and report.read_text("utf-8") == page
+
+
+@pytest.mark.parametrize("way", ["copies", "jitter", "--group"])
+def test_repeated_rows_stay_in_one_fold(run, way):
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(np.arange(300).repeat(5))
+    noise = {"copies": 0, "jitter": 0.02, "--group": 0.02}[way] * rng.normal(size=(1500, 5))
+    table = pd.DataFrame(rng.normal(size=(300, 5))[rows] + noise).add_prefix("x")
+    table = table.assign(**{"Customer": rows} if way == "--group" else {}, y=rows % 2)
+    status, output, _ = run(table.to_csv(index=False), *[way, "customer"] * (way == "--group"))
+    assert status == 0 and "kept together in" in output
+    assert min(errors(output).values()) > 0.4  # The class is noise, so only copies could tell it.
+    assert ("ignored: 'Customer'" in output) == (way == "--group")
+
+
+@pytest.mark.parametrize(
+    ("column", "message"), [("y", "the target"), ("shop", "one group"), ("zone", "no column")]
+)
+def test_a_bad_group_column_is_named(run, column, message):
+    status, _, error = run("x,shop,y\n" + "1,s,a\n2,s,b\n" * 9, "--group", column)
+    assert status == 1 and message in error

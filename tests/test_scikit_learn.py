@@ -19,15 +19,6 @@ from factor_granule import (
     make_loans,
 )
 
-DELIBERATE = {
-    estimator: {
-        "check_sample_weight_equivalence_on_dense_data": (
-            "Weights are rescaled to a mean of 1, and repeated rows would fall in different bags."
-        )
-    }
-    for estimator in (FactorGranuleClassifier, ImplicitFactors)
-}
-
 
 @pytest.fixture(scope="module")
 def by_age():
@@ -38,7 +29,6 @@ def by_age():
 
 @parametrize_with_checks(
     [SweepClassifier(), GranuleClassifier(), FactorGranuleClassifier(), ImplicitFactors()],
-    expected_failed_checks=lambda estimator: DELIBERATE.get(type(estimator), {}),
 )
 def test_contract(estimator, check):
     check(estimator)

@@ -6,7 +6,7 @@
 __all__ = ['FactorGranuleClassifier']
 
 # %% ../../nbs/classifiers/04_combined.ipynb #20b4fc54
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,13 @@ from ..combined.axes import Factor
 from ..combined.explaining import explain_terms, feature_importances, source_names
 from ..combined.factors import formula
 from ..combined.fitting import fit_combined
+from ..combined.partitions import in_memory
+from ..combined.plan import Plan, make_plan, showing_progress
 from ..combined.scorecard import scorecard
 from ..combined.terms import AdditiveModel, decide, likeliest, probabilities
 from ..engine.kernels import Matrix, Vector
 from ..scale.dispatch import by_partition
+from ..table.columns import Schema
 from ..table.training import Training
 from ..views.combined_portrait import CombinedPortrait
 
@@ -49,8 +52,7 @@ class FactorGranuleClassifier(TableClassifier):
     special : dict, optional
         Codes that are not amounts, such as `{"balance": [-999]}`. Each gets its own granule.
     class_weight : dict or "balanced", optional
-        What the weights of each class's rows are multiplied by. Prefer this to copying the rows of
-        a rare class: the fit takes copies for new evidence, and learns them by heart.
+        What the weights of each class's rows are multiplied by. It never counts as copies.
     random_state : int, optional
         The seed by which rows are dealt into bags.
     kinds : dict, optional
@@ -110,6 +112,30 @@ class FactorGranuleClassifier(TableClassifier):
         names, columns = source_names(self.model_, self.schema_.features), self.schema_.features
         return {name: formula(it, columns) for it, name in names.items() if isinstance(it, Factor)}
 
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from a table. Copies and near copies of a row are found, and held out together.
+
+        Parameters
+        ----------
+        X : table
+            A frame or an array of numbers, text, categories and dates, with or without gaps.
+            A Dask frame or array is learnt from partition by partition.
+        y : array
+            The class of each row.
+        sample_weight : array, optional
+            How much each row counts. A whole weight k is the same as k copies of the row, so a
+            table of counts gives the model of its raw rows. No one row may dominate its class.
+        groups : array or column name, optional
+            Each row's group, such as its customer. A group is never split between folds, and
+            replaces those that the fit would find itself. A column that is named is no feature.
+
+        Examples
+        --------
+        >>> X, y = make_loans(2000, random_state=0)
+        >>> model = FactorGranuleClassifier().fit(X, y, groups="id")
+        """
+        return self._fit(X, y, sample_weight, groups)
+
     @by_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The log-odds of the second class, or with more classes a score for each."""
@@ -144,7 +170,7 @@ class FactorGranuleClassifier(TableClassifier):
         -------
         DataFrame
             A line for each `class`, `term` and `granule`, with its training `rows`, its `score`,
-            and the score's `spread` across the bags. A program matches the value of `feature` by
+            and that score's standard error, `spread`. A program matches the value of `feature` by
             `kind`: "missing"; "special", equal to `low`; else "interval", from `low` up to but
             without `high`; "levels", among `levels`; else "unseen". Dates and durations are in
             seconds. A pair has the same columns again, ending in `_2`. A factor's lines have its
@@ -158,13 +184,18 @@ class FactorGranuleClassifier(TableClassifier):
         self._check_fitted()
         return scorecard(self.model_, self.schema_.features, self.classes_)
 
+    def _plan(self, schema: Schema, classes: NDArray[Any]) -> Plan:
+        return make_plan(schema, classes, vars(self))
+
     def _learn(self, training: Training) -> AdditiveModel:
-        return fit_combined(training, vars(self), self.n_jobs)
+        with showing_progress(self._plan(training.schema, training.classes)) as plan:
+            return fit_combined(in_memory(training, self.n_jobs), plan)
 
     def _learn_spread(self, spread: "Spread") -> AdditiveModel:
-        from factor_granule.scale.combined import combine_spread
+        from factor_granule.scale.combined import on_dask
 
-        return combine_spread(spread, vars(self))
+        with showing_progress(self._plan(spread.schema, spread.classes)) as plan:
+            return fit_combined(on_dask(spread), plan)
 
     def _importances(self) -> Vector:
         return feature_importances(self.model_, len(self.schema_.features))

@@ -16,6 +16,8 @@ from .base import TableEstimator
 from ..combined.axes import Factor
 from ..combined.factors import factor_values, formula
 from ..combined.fitting import find_factors
+from ..combined.partitions import in_memory
+from ..combined.plan import make_plan, showing_progress
 from ..engine.kernels import Matrix
 from ..engine.threads import thread_count
 from ..table.training import read_training
@@ -64,7 +66,9 @@ class ImplicitFactors(TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the directions along which the classes of `y` come apart."""
         training = read_training(X, y, sample_weight, self.kinds, n_jobs=thread_count(self.n_jobs))
-        if not (factors := find_factors(training, vars(self))):
+        with showing_progress(make_plan(training.schema, training.classes, vars(self))) as plan:
+            factors = find_factors(in_memory(training, self.n_jobs), plan)
+        if not factors:
             raise ValueError(
                 f"No factor was found in {len(training.schema.columns)} feature(s); it takes two "
                 "number columns, three rows in each of two classes, and factors above 0."

@@ -16,6 +16,7 @@ from threading import Thread
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -72,7 +73,15 @@ def spans(rows: int, length: int) -> list[slice]:
 
 # %% ../../nbs/engine/02_threads.ipynb #0197da65
 class lazy(cached_property[Result]):
-    """A cached property whose object can be pickled while another thread uses it."""
+    """A cached property whose object can be pickled while another thread uses it.
+
+    An array that it keeps is read-only.
+    """
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:  # type: ignore[override]
+        if isinstance(value := super().__get__(instance, owner), np.ndarray):
+            value.flags.writeable = False
+        return value
 
     def __set_name__(self, owner: Any, name: str) -> None:
         super().__set_name__(owner, name)

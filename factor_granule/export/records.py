@@ -210,9 +210,10 @@ def _unpack_terms(record: saved.CombinedRecord, features: Features, classes: int
     intercept: Vector = _shaped(record.intercept, "intercepts", classes if classes > 2 else 1)
     terms = tuple(_unpack_term(term, features, len(intercept)) for term in record.terms)
     singles = [term.axes[0].source for term in terms if len(term.axes) == 1]
-    pairs = [{axis.source for axis in term.axes} for term in terms if len(term.axes) == 2]
     require(len(sources := set(singles)) == len(singles), "a source has two terms")
-    require(all(len(pair & sources) == 2 for pair in pairs), "a pair lacks the term of a source")
+    for term in terms:
+        own = {axis.source for axis in term.axes}
+        require(len(own & sources) == len(term.axes), "a pair lacks the term of a source")
     return AdditiveModel(intercept, terms)
 
 # %% ../../nbs/export/02_records.ipynb #da9b58e0

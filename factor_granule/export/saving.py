@@ -146,8 +146,15 @@ def _encode(contents: Contents) -> bytes:
     return msgspec.json.encode(record, enc_hook=str) + b"\n"  # The hook is for NumPy's text.
 
 # %% ../../nbs/export/03_saving.ipynb #780808fd
+def _upgrade(record: saved.FileRecord) -> None:
+    """Bring a record of an earlier version up to date."""
+    if record.version == 1 and isinstance(record.model, saved.CombinedRecord):
+        for term in record.model.terms:  # It held the deviation across eight bags.
+            term.spread = [it * 7 / 8**0.5 for it in term.spread]
+
+
 def _decode(content: bytes) -> Contents:
-    record = msgspec.json.decode(content, type=saved.FileRecord)
+    _upgrade(record := msgspec.json.decode(content, type=saved.FileRecord))
     schema = Schema(tuple(map(_unpack_column, record.columns)), record.named)
     require(len(set(schema.names)) == len(schema.names), "two columns have one name")
     classes = _unpack_classes(record.classes)

@@ -134,9 +134,11 @@ def _score_terms(model: AdditiveModel, dialect: Dialect) -> Scoring:
         if len(fine) == 1:
             cells[f"t{number}"], tables[f"t{number}"] = f"g{fine[0]}", term.scores[found[0]]
             continue
-        down = dialect.look_up(found[0].astype(float) * term.axes[1].size + 1, f"g{fine[0]}")
-        across = dialect.look_up(found[1].astype(float), f"g{fine[1]}")
-        cells[f"t{number}"] = f"CAST({down} + {across} AS INTEGER)"
+        strides = np.cumprod([1, *term.rows.shape[:0:-1]])[::-1]
+        offsets = [1.0 * it * stride for it, stride in zip(found, strides, strict=True)]
+        offsets[0] += 1  # Positions count from 1.
+        parts = (dialect.look_up(it, f"g{at}") for it, at in zip(offsets, fine, strict=True))
+        cells[f"t{number}"] = f"CAST({' + '.join(parts)} AS INTEGER)"
         tables[f"t{number}"] = term.scores.reshape(-1, len(model.intercept))
     logs = _totals(model.intercept, tables, dialect)
     steps = {"sources": sources, "granules": granules, "terms": cells}

@@ -15,9 +15,9 @@ import pandas as pd
 
 from factor_granule.granule.choosing_n import (
     CANDIDATES,
-    Twins,
+    Copies,
     best_candidate,
-    find_twins,
+    find_copies,
     leave_one_out_errors,
     table_keys,
 )
@@ -76,11 +76,11 @@ def _reply(classes: int, met: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _errors(models: list[GranuleModel], part: Training, replies: tuple[Any, ...]) -> list[float]:
-    (counts, keys), own = replies, find_twins(part)
+    (counts, keys), own = replies, find_copies(part)
     known = pd.Index(keys).get_indexer(table_keys(part.table))
     sets = np.where(known < 0, own.sets, len(own.counts) + known)
-    twins = Twins(sets, np.vstack([own.counts, counts]))
-    return [leave_one_out_errors(part, twins, model) for model in models]
+    copies = Copies(sets, np.vstack([own.counts, counts]))
+    return [leave_one_out_errors(part, copies, model) for model in models]
 
 # %% ../../nbs/scale/07_granules.ipynb #3e7ae66b
 def spread_errors(spread: Spread, models: list[GranuleModel]) -> list[float]:

@@ -92,16 +92,16 @@ def _cut_like(name: str, values: Any, sizes: Sequence[int], ends: Indices) -> li
 
 # %% ../../nbs/scale/02_pairing.ipynb #4fc4dee3
 class Paired(NamedTuple):
-    """Partitions of `(X, y, weights)`, with the position and a copy of each one's first row."""
+    """Partitions of `(X, y, weights, groups)`, with each one's first position and first row."""
 
     parts: Partitions
     starts: list[int]
     heads: list[Any]
 
 
-def pair(X: Any, y: Any, sample_weight: Any) -> Paired:
-    """The partitions of a Dask table, each with its own labels and weights."""
-    pieces, given = table_pieces(X), {"y": y, "sample_weight": sample_weight}
+def pair(X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Paired:
+    """The partitions of a Dask table, each with its own labels, weights and groups."""
+    pieces, given = table_pieces(X), {"y": y, "sample_weight": sample_weight, "groups": groups}
     lazy = [row_pieces(it) if dask.is_dask_collection(it) else [] for it in given.values()]
     heads, sizes, *own = dask.compute(
         [dask.delayed(_rows)(piece, 0, 1) for piece in pieces],
@@ -111,18 +111,18 @@ def pair(X: Any, y: Any, sample_weight: Any) -> Paired:
         raise ValueError("X has no rows in any partition; check the filters that made it.")
     ends = np.unique(np.cumsum([0, *sizes]))
     cut = [_cut_like(*it, counts, ends) for it, counts in zip(given.items(), own, strict=True)]
-    parts = Partitions([pieces[at] for at in filled]).map(lambda *three: three, *cut)
+    parts = Partitions([pieces[at] for at in filled]).map(lambda *four: four, *cut)
     return Paired(parts, ends[:-1].tolist(), [heads[at] for at in filled])
 
 # %% ../../nbs/scale/02_pairing.ipynb #7cd21307
-def ask_weighted(paired: Paired, work: Callable[[Any, Any, Any], Any]) -> dict[int, Any]:
-    """`work(X, y, weights)` by partition number, for the partitions that have some weight."""
+def ask_weighted(paired: Paired, work: Callable[..., Any]) -> dict[int, Any]:
+    """`work` on `(X, y, weights, groups)` by partition number, for those with some weight."""
 
-    def answer(three: tuple[Any, Any, Any], start: int) -> Any:
-        if three[2] is not None and not np.any(np.asarray(three[2]) != 0):
+    def answer(four: tuple[Any, ...], start: int) -> Any:
+        if four[2] is not None and not np.any(np.asarray(four[2]) != 0):
             return None
         try:
-            return work(*three)
+            return work(*four)
         except ValueError as error:
             if start and " row " in str(error):
                 raise ValueError(f"In the partition from row {start:,} on: {error}") from None

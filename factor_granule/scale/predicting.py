@@ -61,7 +61,7 @@ def map_rows(method: Callable[[Any], Any], X: Any) -> Any:
 def mean_score(score: Callable[..., float], X: Any, y: Any, sample_weight: Any) -> float:
     """The `score` of a Dask table, from that of each partition."""
 
-    def of_part(X: Any, y: Any, sample_weight: Any) -> tuple[float, float, float]:
+    def of_part(X: Any, y: Any, sample_weight: Any, _: Any) -> tuple[float, float, float]:
         weights = read_weights(sample_weight, len(X))
         return score(X, y, weights), weights.max(), (weights / weights.max()).sum()
 

@@ -23,7 +23,7 @@ from ..table.frames import LIMITS, Cells, as_frame
 from ..table.kinds import choose_kind, kind_by_dtype
 from ..table.labels import match_classes, read_labels
 from ..table.table import read_table
-from ..table.training import read_rows
+from ..table.training import read_rows, with_group_column
 
 # %% ../../nbs/scale/04_reading.ipynb #a100d494
 def _as_series(cells: Cells, rows: Any = slice(None)) -> pd.Series:
@@ -44,8 +44,8 @@ def distinct_values(cells: Cells) -> pd.Series:
 def _collect(parts: Partitions, places: list[int]) -> list[pd.Series]:
     """The distinct values of the columns at `places`, among the rows of positive weight."""
 
-    def of_part(three: tuple[Any, Any, Any]) -> list[pd.Series]:
-        frame = read_rows(*three)[0]
+    def of_part(four: tuple[Any, ...]) -> list[pd.Series]:
+        frame = read_rows(*four)[0]
         return [distinct_values(frame.cells(at)) for at in places]
 
     def join(found: list[list[pd.Series]]) -> list[pd.Series]:
@@ -55,7 +55,7 @@ def _collect(parts: Partitions, places: list[int]) -> list[pd.Series]:
 
 # %% ../../nbs/scale/04_reading.ipynb #711b5843
 def choose_schema(parts: Partitions, heads: list[Any], kinds: Any) -> Schema:
-    """How to read the partitions of `(X, y, weights)` whose first rows are `heads`."""
+    """How to read the partitions of `(X, y, weights, groups)` whose first rows are `heads`."""
     frames = [as_frame(head) for head in heads]
     names = frames[0].names or list(range(frames[0].data.shape[1]))
     if any(it.names != frames[0].names or it.data.shape[1] != len(names) for it in frames):
@@ -71,27 +71,29 @@ def choose_schema(parts: Partitions, heads: list[Any], kinds: Any) -> Schema:
     return Schema(tuple(filter(None, columns.values())), named=frames[0].names is not None)
 
 # %% ../../nbs/scale/04_reading.ipynb #29c79048
-def _check_rows(X: Any, y: Any, sample_weight: Any) -> tuple[NDArray[Any], int, float]:
-    _, classes, _, weights = read_rows(X, y, sample_weight)
+def _check_rows(*four: Any) -> tuple[NDArray[Any], int, float]:
+    _, classes, _, weights, _ = read_rows(*four)
     return classes, len(weights), weights.max()
 
 
-def _read_piece(schema: Schema, classes: NDArray[Any], three: tuple[Any, Any, Any]) -> Rows:
-    frame, own, codes, weights = read_rows(*three)
+def _read_piece(schema: Schema, classes: NDArray[Any], four: tuple[Any, ...]) -> Rows:
+    frame, own, codes, weights, groups = read_rows(*four)
     source = read_table(frame.data, schema).source
     # A view would keep the whole partition alive, text and all, where Dask does not count it.
     source = [np.array(it) for it in source] if isinstance(source, list) else source
-    return source, match_classes(own, classes)[codes], weights
+    return source, match_classes(own, classes)[codes], weights, groups
 
 # %% ../../nbs/scale/04_reading.ipynb #ecb1398c
-def read_spread(X: Any, y: Any, sample_weight: Any, kinds: Any, folder: Path | None) -> Spread:
+def read_spread(
+    X: Any, y: Any, sample_weight: Any, kinds: Any, groups: Any, folder: Path | None
+) -> Spread:
     """A Dask table as a spread training set, with no column screened yet."""
-    paired = pair(X, y, sample_weight)
+    paired = pair(X, y, sample_weight, groups)
     checked = ask_weighted(paired, _check_rows)
     found, sizes, heaviest = zip(*checked.values(), strict=True)
     classes, _ = read_labels(labels := stack(found), len(labels))
     parts = replace(paired.parts, pieces=[paired.parts.pieces[at] for at in checked], folder=folder)
-    schema = choose_schema(parts, paired.heads, kinds)
+    schema = choose_schema(parts, paired.heads, with_group_column(kinds, groups))
     kept = parts.keep(partial(_read_piece, schema, classes))
     trainings = kept.view(partial(as_training, schema, classes))
     return Spread(schema, classes, trainings, np.array(sizes), max(heaviest))

@@ -94,7 +94,9 @@ def leave_open(spread: Spread) -> Spread:
 
 
 @contextmanager
-def spread_out(X: Any, y: Any, sample_weight: Any = None, kinds: Any = None) -> Iterator[Spread]:
+def spread_out(
+    X: Any, y: Any, sample_weight: Any = None, kinds: Any = None, groups: Any = None
+) -> Iterator[Spread]:
     """A Dask table with no column screened yet. Its floats are kept until the block ends."""
     with scratch_folder() as folder:
-        yield read_spread(X, y, sample_weight, kinds, folder)
+        yield read_spread(X, y, sample_weight, kinds, groups, folder)

@@ -12,20 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.kernels import Codes, Indices, Vector
+from ..engine.kernels import Indices
 from .partitions import Partitions
 from ..table.columns import Schema
 from ..table.table import Table
 from ..table.training import Training
 
 # %% ../../nbs/scale/03_spread.ipynb #7f69e773
-Rows = tuple[Any, Codes, Vector]  # The source of a `Table`, with class codes and weights.
+Rows = tuple[Any, ...]  # The source of a `Table`, its class codes, weights and perhaps groups.
 
 
 def as_training(schema: Schema, classes: NDArray[Any], rows: Rows) -> Training:
     """Plain rows, dressed as a training set."""
-    source, codes, weights = rows
-    return Training(schema, Table(schema.features, len(codes), source), classes, codes, weights)
+    source, codes, *others = rows
+    return Training(schema, Table(schema.features, len(codes), source), classes, codes, *others)
 
 
 def join_rows(pieces: list[Rows]) -> Rows:

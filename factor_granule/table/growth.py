@@ -89,7 +89,7 @@ def read_chunk(
     if schema is None:
         first = read_training(X, y, sample_weight, kinds, False, n_jobs)
         return _open_blanks(first, range(len(first.schema.features)))
-    frame, classes, codes, weights = read_rows(X, y, sample_weight, n_jobs)
+    frame, classes, codes, weights, _ = read_rows(X, y, sample_weight, n_jobs=n_jobs)
     grown = grow_schema(schema, frame, kinds, owner)
     chunk = Training(grown, read_table(frame.data, grown, n_jobs, owner), classes, codes, weights)
     return _open_blanks(chunk, {at for at, it in enumerate(schema.features) if is_open(it)})

@@ -91,7 +91,11 @@ class Table:
         return labels
 
     def take(self, rows: Any) -> "Table":
-        """The table of some rows, given by position."""
+        """The table of some rows, given by position. A slice of them is not copied."""
+        if isinstance(rows, slice):
+            source = self.source
+            part = [it[rows] for it in source] if isinstance(source, list) else source[rows]
+            return Table(self.columns, len(range(self.rows)[rows]), part)
         block = self.block(rows)
         return Table(self.columns, len(block), block)
 

@@ -15,7 +15,7 @@ from factor_granule.combined.scorecard import (
     Contents,
     axis_column,
     axis_contents,
-    gap_rule,
+    missing_rule,
     show_cut,
 )
 from ..combined.terms import AdditiveModel, Term, contributions, probabilities
@@ -137,6 +137,15 @@ def _leading_class(term: Term) -> int:
     return int(moved.argmax()) if len(moved) > 1 else 1
 
 
+def _as_pair(term: Term) -> Term:
+    """A term of more than two axes is shown as its mean over all but the first two."""
+    if not (others := tuple(range(2, len(term.axes)))):
+        return term
+    rows = term.rows.sum(axis=others)
+    scores = (term.scores * term.rows[..., None]).sum(axis=others) / np.maximum(rows, 1)[..., None]
+    return Term(term.axes[:2], scores, rows, 0 * scores)
+
+
 def _pair_chart(portrait: "CombinedPortrait", name: str, term: Term, code: int) -> Heat:
     sides, places = [], []
     for place, axis in enumerate(term.axes):
@@ -153,14 +162,14 @@ def _pair_chart(portrait: "CombinedPortrait", name: str, term: Term, code: int) 
 def _sheet(portrait: Portrait, term: Term) -> Sheet:
     first, last = (axis_contents(term.axes[at], portrait.columns) for at in (0, -1))
     source, counts = term.axes[0].source, [[f"{it:,.0f}"] for it in term.rows.ravel()]
-    note = gap_rule(source, portrait.columns) if isinstance(source, Factor) else ""
+    note = missing_rule(source, portrait.columns) if isinstance(source, Factor) else ""
     if len(term.axes) == 2:
         code, counts = _leading_class(term), [[] for _ in counts]
         note = "" if term.scores.shape[-1] == 1 else "The scorecard has the other classes too."
         head = [_unit(portrait, code), *(it.label for it in last.values())]
         numbers = _of_class(term.scores, code)[:, list(last)]
     elif term.scores.shape[1] == 1:
-        head = ["granule", "rows", "score", "spread"]
+        head = ["granule", "rows", "score", "standard error"]
         numbers = np.hstack([term.scores, term.spread])
     else:
         head, numbers = ["granule", "rows", *portrait.labels], term.scores
@@ -192,9 +201,9 @@ class CombinedPortrait(Portrait):
         "granule of each term, an interval or a group of values, and gets the score there.\n"
         "A row's scores are added to the intercept. They are in log-odds: +0.7 doubles the odds "
         "of a class, and 0 is the average row. Orange raises the odds, and blue lowers them.\n"
-        "Bands and whiskers show how much a score varies between eight overlapping samples of "
-        "the training rows. The grey foot of a curve and the percentages beside bars show where "
-        "those rows lie. A grey cell had none."
+        "Bands and whiskers reach one standard error each way: about how far a score would "
+        "move in another sample of this size. The grey foot of a curve and the percentages beside "
+        "bars show where the training rows lie. A grey cell had none."
     )
 
     @lazy
@@ -240,7 +249,7 @@ class CombinedPortrait(Portrait):
         return ranking("What matters most", "mean size of score", self.names, self._sizes, ".2f")
 
     def chart(self, part: int, code: int | None = None) -> Chart:
-        name, term = self.names[part], self.model.terms[part]
+        name, term = self.names[part], _as_pair(self.model.terms[part])
         if code is None and (len(term.axes) == 2 or len(self.labels) == 2):
             code = _leading_class(term)
         if code is not None and len(term.axes) == 2:
@@ -248,7 +257,7 @@ class CombinedPortrait(Portrait):
         return _single_chart(self, name, term, code)
 
     def sheet(self, part: int) -> Sheet:
-        return _sheet(self, self.model.terms[part])
+        return _sheet(self, _as_pair(self.model.terms[part]))
 
     def decision(self, row: Table, code: int | None = None) -> Bars:
         return _waterfall(self, row, code)

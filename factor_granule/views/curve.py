@@ -11,6 +11,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..combined.fitting import fit_combined
+from ..combined.partitions import in_memory
+from ..combined.plan import make_plan
 from ..combined.terms import probabilities
 from ..engine.kernels import Vector
 from ..granule.choosing_n import fit_model
@@ -25,7 +27,8 @@ from .style import INK, class_style, literal
 # %% ../../nbs/views/16_curve.ipynb #80b6076f
 def both_estimates(training: Training, spots: Table, n: int) -> list[Vector]:
     """The second class's probability at some spots, by the granule method and the combined one."""
-    counted, boosted = fit_model(training, Settings(n)), fit_combined(training, {"n": n})
+    plan = make_plan(training.schema, training.classes, {"n": n})
+    counted, boosted = fit_model(training, Settings(n)), fit_combined(in_memory(training), plan)
     return [estimates(spots, counted)[:, 1], probabilities(boosted, spots)[:, 1]]
 
 # %% ../../nbs/views/16_curve.ipynb #0da2f5ed

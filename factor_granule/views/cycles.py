@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..combined.boosting import Booster, pace
-from ..combined.fitting import whole_sample
-from ..combined.lanes import BAGS, lane_zeros
-from ..combined.layout import Layout
-from ..combined.steering import Steering
+from ..combined.boosting import Booster, schedule
+from ..combined.fitting import first_stages
+from ..combined.partitions import in_memory
+from ..combined.plan import make_plan
 from ..engine.kernels import Matrix, Vector
+from ..engine.lanes import BAGS
 from ..table.training import Training
 from .marks import show_column
 from .sliders import Knob, View, log_steps, view_figure
@@ -27,16 +27,17 @@ from .style import GREY, INK, class_style
 def record_cycles(training: Training, cycles: int) -> tuple[NDArray[np.float64], Matrix]:
     """Boost two classes. Return the scores, as cycles × features × rows × bags, and the two
     losses, as cycles × (in bag, out of fold)."""
-    sample, axes = whole_sample(training, Steering(), np.random.default_rng(0))
-    layout = Layout(sample.grids(axes, {}))
-    batch, tables = sample.batch(layout), lane_zeros(1, layout.size)
-    booster, cells = Booster(layout, batch, tables), batch.cells + layout.finder.starts[:-1, None]
-    held_out, signs = batch.folds[:, None] == np.arange(BAGS), 1 - 2 * batch.codes[:, None]
-    scores, losses = [], []
+    plan = make_plan(training.schema, training.classes, {})
+    data, layouts = first_stages(in_memory(training), plan)
+    booster = Booster(data, layouts, plan.settings)
+    cells = booster.finder(training.table.block()) + booster.finder.starts[:-1, None]
+    own = booster.problem.cells + booster.finder.starts[:-1, None]
+    held_out, signs = data.folds[:, None] == np.arange(BAGS), 1 - 2 * data.codes[:, None]
+    scores, losses, tables = [], [], booster.state.tables[0]
     for cycle in range(cycles + 1):
-        booster.cycle(cycle, *pace(cycle))
-        scores.append(tables[0][cells])
-        each = np.logaddexp(0, signs * (batch.base[0] + scores[-1].sum(axis=0)))
+        booster.step(cycle, schedule(cycle, plan.settings))
+        scores.append(tables[cells])
+        each = np.logaddexp(0, signs * (booster.problem.base[0] + tables[own].sum(axis=0)))
         losses.append([each[~held_out].mean(), each[held_out].mean()])
     return np.array(scores), np.array(losses)
 

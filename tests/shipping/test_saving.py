@@ -116,7 +116,7 @@ def test_wrong_files_are_refused(path):
         (b"\x80\x04pickle", "not a saved"),
         (b"[1, 2]", "not a saved"),
         (b'{"format": "other", "version": 9}', "not a saved"),
-        (b'{"format": "factor_granule", "version": 2}', "upgrade"),
+        (b'{"format": "factor_granule", "version": 3}', "upgrade"),
         (b'{"format": "factor_granule", "version": 1}', "damaged"),
         (good.replace(b'"length":', b'"length":NaN,"was":'), "damaged"),
     ]:
@@ -192,3 +192,11 @@ def test_the_main_job_saves(loans, path, capsys):
     assert capsys.readouterr().err.count("\n") == 3
     assert main([str(table), "--folds", "2", "--save", str(path)]) == 0
     assert load(path).score(X, y) > (y == "paid").mean()
+
+
+def test_the_spread_of_a_version_1_file_becomes_a_standard_error_once(tmp_path):
+    written = strict_json(VERSION_1 / "combined.json")["model"]["terms"][0]["spread"]
+    load(VERSION_1 / "combined.json").save(path := tmp_path / "again.json")
+    assert strict_json(path)["version"] == 2 and max(written) > 0
+    found = load(path).model_.terms[0].spread.ravel()
+    assert found.tolist() == pytest.approx([2.4749 * it for it in written], rel=1e-4)

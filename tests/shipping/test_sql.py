@@ -7,7 +7,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from factor_granule import FactorGranuleClassifier, GranuleClassifier, SweepClassifier, make_loans
+from factor_granule import (
+    FactorGranuleClassifier,
+    GranuleClassifier,
+    SweepClassifier,
+    load,
+    make_loans,
+)
 from factor_granule.combined.axes import Axis, Factor
 from factor_granule.combined.terms import AdditiveModel, Term
 from factor_granule.granule.indexing import interval_starts
@@ -245,3 +251,25 @@ def test_a_table_in_a_schema(database):
     schema = "pg_temp" if database.dialect == "postgresql" else "temp"
     query = one_class_each([1, 2]).to_sql((schema, "rows"), database.dialect)
     assert database.run(query)["prediction"].tolist() == [1, 0]
+
+
+def test_a_term_of_three_axes_is_scored_saved_and_shown(database, tmp_path):
+    rng = np.random.default_rng(0)
+    axes = [Axis(at, np.linspace(-1, 1, 2 + at)) for at in range(3)]
+
+    def term(*own):
+        shape = [axis.size for axis in own]
+        return Term(own, rng.normal(size=(*shape, 1)), np.ones(shape), np.zeros((*shape, 1)))
+
+    schema = Schema(tuple(Column(f"x{at}", "number") for at in range(3)), named=True)
+    sums = AdditiveModel(np.zeros(1), (*map(term, axes), term(*axes)))
+    FactorGranuleClassifier()._adopt(schema, np.arange(2), sums).save(tmp_path / "model.json")
+    model, X = (
+        load(tmp_path / "model.json"),
+        pd.DataFrame(rng.normal(size=(200, 3))).add_prefix("x"),
+    )
+    agree(database, model, X)
+    lines = model.scorecard().query("feature_3 == 'x2'")
+    assert lines["score"].tolist() == sums.terms[3].scores.ravel().tolist()
+    model.report(tmp_path / "report.html")
+    assert "x0 &amp; x1 &amp; x2" in (tmp_path / "report.html").read_text("utf-8")
