@@ -21,12 +21,13 @@ class Settings(NamedTuple):
     # Twins
     twin_ratio: float = 0.8  # A twin is within this share of the nearest rival's distance,
     twin_radius: float = 0.33  # or within this share of the last neighbour's.
+    twin_rivals: float = 0.85  # Rivals are that close at most so often, as a share of chance.
     twin_share: float = 0.6  # The share of probes that must have a twin.
     twin_features: int = 64  # The most features that distances use.
     probes: int = 64  # The rows whose neighbours are looked at.
     neighbours: int = 96  # The neighbours of each probe.
     probe_prior: float = 2.0  # Votes against twins that each class starts with.
-    clock_ratio: float = 0.75  # How far a clock must stand out from the next feature.
+    clock_ratio: float = 0.9  # How far a clock must stand out from the next feature.
     trees: int = 6  # The orders in which rows are lined up.
     tree_share: float = 0.7  # The share of the features that a tree uses.
     tree_directions: int = 8  # The random directions that a tree splits on.

@@ -121,26 +121,27 @@ def _judge(parts: Points, is_rival: Mask, codes: Codes, settings: Settings) -> t
     distances, is_alike = parts.sum(axis=0), parts.max(axis=0) < 1
     rivals = distances.min(axis=1, where=is_rival, initial=np.inf)
     radii = settings.twin_radius * distances.max(axis=1)
-    by_class, by_distance = (
-        (is_alike & (distances < reach[:, None])).sum(axis=1)
-        for reach in (settings.twin_ratio * rivals, radii)
-    )
+    by_class = is_alike & (distances < settings.twin_ratio * rivals[:, None])
+    by_distance = is_alike & (distances < radii[:, None])
+
     in_class = np.column_stack([codes[:, None] == np.unique(codes), np.ones(len(codes))])
     votes = is_rival.mean(axis=1)[:, None] * in_class
-    shares = (by_class > 0) @ votes / (votes.sum(axis=0) + settings.probe_prior)
-    share = max(shares.max(), np.mean(by_distance > 0) * (len(parts) > 2))
-    counts = np.maximum(by_class * (rivals < np.inf), by_distance)
+    share = (by_class.any(axis=1) @ votes / (votes.sum(axis=0) + settings.probe_prior)).max()
+    by_chance = by_distance.sum(axis=1) @ is_rival.mean(axis=1)
+    if (by_distance & is_rival).sum() < settings.twin_rivals * by_chance and len(parts) > 2:
+        share = max(share, by_distance.any(axis=1).mean())
+
+    counts = np.maximum(by_class.sum(axis=1) * (rivals < np.inf), by_distance.sum(axis=1))
     return share, np.quantile(counts[counts > 0], 0.75) if counts.any() else 0, np.median(radii)
 
 # %% ../../nbs/combined/04_twins.ipynb #117fdec1
-def _without_clock(parts: Points, settings: Settings) -> Indices:
-    """The features, less one if it alone keeps the probes from their nearest neighbours."""
+def _feature_sets(parts: Points, settings: Settings) -> list[Indices]:
+    """All features, and also all but one if it alone keeps the probes from their neighbours."""
     closest = (parts.sum(axis=0) - parts).min(axis=2).mean(axis=1)
     order = closest.argsort(kind="stable")
-    has_clock = (
-        len(parts) > 2 and closest[order[0]] + 0.01 < settings.clock_ratio * closest[order[1]]
-    )
-    return np.sort(order[int(has_clock) :])
+    if len(parts) > 2 and closest[order[0]] + 0.01 < settings.clock_ratio * closest[order[1]]:
+        return [np.sort(order), np.sort(order[1:])]
+    return [np.sort(order)]
 
 
 def look_for_twins(probes: Probes, rows: Rows, settings: Settings) -> Twins | None:
@@ -148,10 +149,10 @@ def look_for_twins(probes: Probes, rows: Rows, settings: Settings) -> Twins | No
     neighbours = probes.neighbours(rows, min(probes.most, len(rows.codes) // 4))
     around = probes.points(rows.take(neighbours.ravel())).reshape(-1, *neighbours.shape)
     parts = np.sqrt(np.minimum(abs(around - probes.points(probes.rows)[:, :, None]), 1))
-    kept, codes = _without_clock(parts, settings), probes.rows.codes
-    share, usual, radius = _judge(
-        parts[kept], rows.codes[neighbours] != codes[:, None], codes, settings
-    )
+    is_rival = rows.codes[neighbours] != probes.rows.codes[:, None]
+    sets = _feature_sets(parts, settings)
+    verdicts = [_judge(parts[it], is_rival, probes.rows.codes, settings) for it in sets]
+    (share, usual, radius), kept = max(zip(verdicts, sets, strict=True), key=lambda it: it[0])
     if share < settings.twin_share:
         return None
     return Twins(probes.features[kept], probes.units, float(usual), float(radius))
