@@ -337,6 +337,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'factor_granule/combined/cycles.py')},
             'factor_granule.combined.dataset': { 'factor_granule.combined.dataset.Dataset': ( 'combined/dataset.html#dataset',
                                                                                               'factor_granule/combined/dataset.py'),
+                                                 'factor_granule.combined.dataset.Dataset.__sizeof__': ( 'combined/dataset.html#dataset.__sizeof__',
+                                                                                                         'factor_granule/combined/dataset.py'),
                                                  'factor_granule.combined.dataset.Dataset.cells': ( 'combined/dataset.html#dataset.cells',
                                                                                                     'factor_granule/combined/dataset.py'),
                                                  'factor_granule.combined.dataset.Dataset.mean': ( 'combined/dataset.html#dataset.mean',

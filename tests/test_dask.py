@@ -6,6 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from dask.sizeof import sizeof
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -19,6 +20,8 @@ from factor_granule import (
     SweepClassifier,
     make_loans,
 )
+from factor_granule.combined.dataset import Dataset
+from factor_granule.combined.loss import LogLoss
 
 
 @pytest.fixture(autouse=True)
@@ -256,3 +259,9 @@ def test_a_method_that_would_gather_the_table_refuses_it(make_lazy):
         with pytest.raises(TypeError, match="takes no Dask table"):
             transformer.fit(X, y).transform(lazy)
     assert_array_equal(stream.predict_proba(X), before)
+
+
+def test_dask_knows_the_size_of_a_shard():
+    codes, ones = np.zeros(1000, np.int32), np.ones(1000)
+    shard = Dataset(LogLoss(2), {0: np.zeros(1000, np.uint16)}, codes, codes, ones, ones, ones)
+    assert sizeof([shard]) >= 26_000

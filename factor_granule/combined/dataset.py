@@ -95,6 +95,11 @@ class Dataset:
     origins: Indices = field(default_factory=lambda: np.empty(0, np.int64))
     table_rows: float = 0.0
 
+    def __sizeof__(self) -> int:
+        """Its bytes. Dask goes by this when it moves data to disk."""
+        arrays = [*self.granules.values(), self.codes, self.folds, self.weights, self.counts]
+        return sum(it.nbytes for it in arrays) + self.block.nbytes
+
     @lazy
     def totals(self) -> Vector:
         """The weight of each class."""

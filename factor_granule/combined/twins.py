@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 from .copies import Rows
 from .settings import Settings
 from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
+from ..table.table import read_only
 
 # %% ../../nbs/combined/04_twins.ipynb #d2b9c71d
 Points: TypeAlias = NDArray[np.float32]  # features × rows
@@ -81,7 +82,7 @@ class Probes:
 
     def points(self, rows: Rows) -> Points:
         """Some rows as points."""
-        return as_points(rows.block, self.features, self.units)
+        return as_points(read_only(rows.block), self.features, self.units)
 
     def neighbours(self, rows: Rows, most: int) -> Indices:
         """The `most` nearest of some rows to each probe, its own copies aside."""
@@ -205,7 +206,7 @@ def _unite(links: Indices, most: Vector) -> Indices:
 
 def link_twins(rows: Rows, twins: Twins, share: float, settings: Settings) -> Indices:
     """For each of some rows, which are a `share` of the table, the first row of its group."""
-    points, codes = as_points(rows.block, twins.features, twins.units), rows.codes
+    points, codes = as_points(read_only(rows.block), twins.features, twins.units), rows.codes
     rng = np.random.default_rng(0)
     rivals, links, lengths = np.full(len(codes), np.inf), [], []
     for _ in range(settings.trees):
