@@ -125,7 +125,7 @@ class Settings(NamedTuple):
 
     # Refining
     shard_rows: int = 32_000  # The size of a shard.
-    walk_cells: int = 8_000_000  # The most granules that one walk holds.
+    walk_cells: int = 3_500_000  # The most granules that one walk holds.
     shard_cycles: int = 2  # The cycles on each shard.
     visits: float = 1.6e8  # The most rows times terms, over all rounds.
     most_rounds: int = 30  # Of walks.
