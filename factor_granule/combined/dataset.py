@@ -97,7 +97,7 @@ class Dataset:
 
     def __sizeof__(self) -> int:
         """Its bytes. Dask goes by this when it moves data to disk."""
-        arrays = [*self.granules.values(), self.codes, self.folds, self.weights, self.counts]
+        arrays: Any = [*self.granules.values(), self.codes, self.folds, self.weights, self.counts]
         return sum(it.nbytes for it in arrays) + self.block.nbytes
 
     @lazy
