@@ -88,7 +88,7 @@ def stages(large: int) -> Iterator[Record]:
     there_and_back = race(lambda: stream.merge(part).forget(X, y), {})
     yield about("granules", "merge and forget", shape) | there_and_back
     with TemporaryDirectory() as folder:
-        path = write_csv(shape := shape._replace(form="mixed frame"), Path(folder))
+        path = write_csv(shape := Shape("mixed frame", large), Path(folder))
         found = race(partial(read_file, path), {"pandas": partial(pd.read_csv, path)})
         yield about("files", "read_file", shape) | found
 

@@ -2,7 +2,7 @@
 
     python benchmarks/stages.py DATA_FOLDER
 
-It writes results/stages.json, which nbs/combined/18_settings.ipynb shows.
+It writes results/stages.json, which nbs/combined/19_settings.ipynb shows.
 """
 
 import argparse

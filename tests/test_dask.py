@@ -265,3 +265,20 @@ def test_dask_knows_the_size_of_a_shard():
     codes, ones = np.zeros(1000, np.int32), np.ones(1000)
     shard = Dataset(LogLoss(2), {0: np.zeros(1000, np.uint16)}, codes, codes, ones, ones, ones)
     assert sizeof([shard]) >= 26_000
+
+
+def test_booleans_that_dask_has_made_text(classifier):
+    frame = pd.DataFrame(
+        {"x": np.arange(60.0) % 2, "y": pd.Series([False, True] * 30, dtype=object)}
+    )
+    table = dd.from_pandas(frame, npartitions=3)
+    model = classifier().fit(table[["x"]], table["y"])
+    assert model.classes_.dtype == bool
+    assert model.score(table[["x"]], table["y"]) == model.score(frame[["x"]], frame["y"]) == 1
+
+
+def test_rows_are_counted_over_all_partitions():
+    cells = [*map(str, np.arange(3_000) % 40), *(f"about {it}" for it in range(30))]
+    table = dd.from_pandas(pd.DataFrame({"x": cells}), npartitions=4)
+    with pytest.raises(ValueError, match="among its numbers"):
+        GranuleClassifier().fit(table, np.arange(len(cells)) % 2)

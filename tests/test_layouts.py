@@ -87,15 +87,6 @@ def test_four_points_at_a_time_match_one_at_a_time(seed, count):
     assert_allclose(class_sums(numbers, ones, rows, weights, ruler, 3), sides @ points, atol=1e-12)
 
 
-@pytest.mark.parametrize("dtype", [str, object, "category", "string"])
-def test_labels_that_differ_between_spans_get_one_code(dtype):
-    words = np.repeat(["rose ", "lily", "rose", "aster"], [140_000, 10, 140_000, 1])
-    y = words if dtype is str else pd.Series(words).astype(dtype)
-    classes, codes = read_labels(y, len(y), n_jobs=2)
-    assert classes.tolist() == ["aster", "lily", "rose"]
-    assert_array_equal(classes[codes], np.char.strip(words))
-
-
 @pytest.mark.parametrize("late", [[], [0], [-1], [5], [2, 3]])
 @pytest.mark.parametrize(
     "early",
@@ -107,7 +98,7 @@ def test_labels_that_differ_between_spans_get_one_code(dtype):
         np.array([2**64 - 2, 2**64 - 1], np.uint64),
     ],
 )
-def test_numbered_labels_get_the_codes_that_sorting_gives(early, late):
+def test_whole_labels_get_the_codes_that_sorting_gives(early, late):
     y = np.concatenate([np.resize(early[::-1], 5000), np.array(late).astype(early.dtype)])
     classes, codes = read_labels(y, len(y))
     wanted, places = np.unique(y, return_inverse=True)
@@ -119,7 +110,7 @@ def test_a_missing_label_far_down_is_named_by_its_row():
     y = np.arange(300_000) % 2.0
     y[[200_001, 290_000]] = np.nan
     with pytest.raises(ValueError, match="row 200001 "):
-        read_labels(y, len(y), n_jobs=2)
+        read_labels(y, len(y))
 
 
 def test_the_caller_takes_the_first_piece_and_an_interrupt_leaves_no_thread():

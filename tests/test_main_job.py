@@ -41,6 +41,13 @@ def test_a_mixed_file(run, loans):
     assert errors(output)["majority class"] == pytest.approx((y == "unpaid").mean(), abs=1e-4)
 
 
+def test_it_says_how_it_read_the_file(run, tmp_path, capsys):
+    output = run("Our shops\nx;y\n" + "1;a\n2;b\n" * 9)[1]
+    assert "encoding utf-8, separator ';'" in output and "table: 'Our shops'" in output
+    pd.DataFrame({"x": [1, 2], "y": [0, 1]}).to_excel(tmp_path / "t.xlsx", sheet_name="May")
+    assert main([str(tmp_path / "t.xlsx")]) == 0 and "sheet 'May'" in capsys.readouterr().out
+
+
 def test_a_position_in_a_file_with_no_header(run):
     status, output, _ = run("a,1,5\nb,9,5\n" * 30, "--target", "0")
     assert status == 0 and "no header" in output

@@ -71,6 +71,36 @@ def test_an_install_that_cannot_be_written_compiles_and_says_so(tmp_path):
     assert [notices(), notices()] == [1, 0]  # The machine code is kept in the user's home.
 
 
+CALLEE = "from factor_granule.engine.kernels import kernel\n@kernel\ndef inner():\n    return {}\n"
+CALLER = "from .callee import inner, kernel\n@kernel\ndef outer():\n    return inner()\n"
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)); "
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_the_cache_follows_the_source_and_may_be_damaged(tmp_path):
+    package = tmp_path / "factor_granule"
+    source = Path(factor_granule.__file__).parent
+    shutil.copytree(source / "engine", package / "engine", ignore=lambda *_: ["__pycache__"])
+    (package / "__init__.py").touch()
+    (package / "caller.py").write_text(CALLER)
+
+    def run(value, before=""):
+        (package / "callee.py").write_text(CALLEE.format(value))
+        program = f"from factor_granule.caller import outer; {before}print(outer())"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-B", "-c", program]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+        assert done.stdout.strip() == str(value).encode(), done.stderr
+        return b"compiling" in done.stderr
+
+    assert [run(1), run(1), run(2)] == [True, False, True]
+    for ending in ("nbi", "nbc"):
+        for path in tmp_path.rglob(f"*.{ending}"):
+            path.write_bytes(b"")
+        assert [run(2), run(2)] == [True, False]
+    assert run(3, FULL_DISK)
+
+
 def test_a_model_can_be_pickled_while_its_first_prediction_is_made(classifier, loans):
     X, y = loans
     fitted = classifier().fit(X, y)

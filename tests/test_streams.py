@@ -111,12 +111,12 @@ def test_first_chunk_freezes_an_open_grid(table, options):
         model.partial_fit(X[rows], y[rows])
     reasons = model.explain(X)
     assert model.n_ == n and model.columns_.loc["day", "kind"] == "date"
-    assert reasons.xs("votes", axis=1, level=1).all(axis=None)
+    assert reasons.xs("votes", axis=1, level=1).drop(columns="size").all(axis=None)
     is_new = first["town"] == "unseen"
     assert is_new.any() and (reasons["town", "granule"] == X["town"])[is_new].all()
-    assert reasons["size", "granule"].iloc[-1] == "S"
-    model.forget(X[30:], y[30:])
-    assert model.model_.granules.counts.sum() == 30 * X.shape[1]
+    assert reasons["size", "granule"].iloc[-1].startswith("S")
+    model.forget(X[70:75], y[70:75])
+    assert model.model_.granules.counts.sum() == (ROWS - 5) * X.shape[1]
 
 
 def test_a_constant_column_takes_its_range_later():

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 venv="${XDG_CACHE_HOME:-$HOME/.cache}/factor_granule/oldest"
 floors="$(sed -n 's/^requirements = //p' settings.ini)"
-floors+=" $(sed -n 's/^test_requirements = //p' settings.ini | grep -oE '(polars|pyarrow|openpyxl)\S+')"
+floors+=" $(sed -n 's/^test_requirements = //p' settings.ini | grep -oE '(polars|openpyxl)\S+')"
 
 uv venv -q --allow-existing --python "$(sed -n 's/^min_python = //p' settings.ini)" "$venv"
 uv pip install -q --python "$venv" --resolution lowest-direct $floors

@@ -24,7 +24,7 @@ from ..scale.dispatch import for_workers
 from ..table.columns import Schema
 from ..table.frames import is_dask
 from ..table.labels import match_classes, read_labels, read_weights
-from ..table.table import Table, read_table
+from ..table.table import Table, read_table, warn_of_unseen
 from ..table.training import Training, describe_columns, read_training
 from ..views.markup import summary
 from ..views.portraits import Portrait, as_one_row, choose_charts
@@ -67,7 +67,8 @@ class TableEstimator(BaseEstimator):
 
     def _read(self, X: Any) -> Table:
         self._check_fitted()
-        return read_table(X, self.schema_, self.n_jobs, type(self).__name__)
+        warn_of_unseen(table := read_table(X, self.schema_, self.n_jobs, type(self).__name__))
+        return table
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -119,6 +120,8 @@ class Pictured(TableEstimator):
         self, path: FilePath, *, title: str | None = None, facts: Any = None, rows: Any = None
     ) -> None:
         """Write the model as one HTML file that needs no other file and no network.
+
+        It names no level that fewer than 10 different rows had, unless you gave the levels' order.
 
         Parameters
         ----------
@@ -250,16 +253,22 @@ class TableClassifier(ClassifierMixin, Pictured):
         super().__setstate__(state)
         freeze([state.get("classes_"), state.get("model_")])
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Self:
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, special: Any = None
+    ) -> Self:
         threads = thread_count(self.n_jobs)
         if is_dask(X):
             from factor_granule.scale.screening import spread_out
 
-            with spread_out(X, y, sample_weight, self.kinds, groups) as unscreened:
+            with spread_out(X, y, sample_weight, self.kinds, groups, special) as unscreened:
                 spread = self._screen(unscreened)
-                return self._adopt(spread.schema, spread.classes, self._learn_spread(spread))
-        training = read_training(X, y, sample_weight, self.kinds, n_jobs=threads, groups=groups)
-        return self._adopt(training.schema, training.classes, self._learn(training))
+                return self._keep(spread.schema, spread.classes, self._learn_spread(spread))
+        training = read_training(X, y, sample_weight, self.kinds, True, threads, groups, special)
+        return self._keep(training.schema, training.classes, self._learn(training))
+
+    def _keep(self, schema: Schema, classes: NDArray[Any], model: Any) -> Self:
+        """Adopt a model that has just been learnt."""
+        return self._adopt(schema, classes, model)
 
     def _adopt(self, schema: Schema, classes: NDArray[Any], model: Any) -> Self:
         freeze([classes, model])

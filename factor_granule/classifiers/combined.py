@@ -19,6 +19,7 @@ from ..combined.factors import formula
 from ..combined.fitting import fit_combined
 from ..combined.partitions import in_memory
 from ..combined.plan import Plan, make_plan, showing_progress
+from ..combined.pooling import pool_unscored
 from ..combined.scorecard import scorecard
 from ..combined.terms import AdditiveModel, decide, likeliest, probabilities
 from ..engine.kernels import Matrix, Vector
@@ -50,7 +51,8 @@ class FactorGranuleClassifier(TableClassifier):
         The bounds between a column's granules, such as `{"age": [18, 65]}`. A value on a bound
         belongs to the granule above it.
     special : dict, optional
-        Codes that are not amounts, such as `{"balance": [-999]}`. Each gets its own granule.
+        Codes that are not amounts, such as `{"balance": [-999, "NOHIT"]}`. Each gets its
+        own granule.
     class_weight : dict or "balanced", optional
         What the weights of each class's rows are multiplied by. It never counts as copies.
     random_state : int, optional
@@ -134,7 +136,7 @@ class FactorGranuleClassifier(TableClassifier):
         >>> X, y = make_loans(2000, random_state=0)
         >>> model = FactorGranuleClassifier().fit(X, y, groups="id")
         """
-        return self._fit(X, y, sample_weight, groups)
+        return self._fit(X, y, sample_weight, groups, self.special)
 
     @by_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -171,10 +173,11 @@ class FactorGranuleClassifier(TableClassifier):
         DataFrame
             A line for each `class`, `term` and `granule`, with its training `rows`, its `score`,
             and that score's standard error, `spread`. A program matches the value of `feature` by
-            `kind`: "missing"; "special", equal to `low`; else "interval", from `low` up to but
-            without `high`; "levels", among `levels`; else "unseen". Dates and durations are in
-            seconds. A pair has the same columns again, ending in `_2`. A factor's lines have its
-            `formula`, and its `parts` as (column, weight, value of a gap).
+            `kind`: "missing"; "special", equal to `low` or to the word in `levels`; else
+            "interval", from `low` up to but without `high`; "levels", among `levels`; else
+            "unseen". Dates and durations are in seconds. A pair has the same columns again, ending
+            in `_2`. A factor's lines have its `formula`, and its `parts` as (column, weight, value
+            of a gap).
 
         Examples
         --------
@@ -196,6 +199,10 @@ class FactorGranuleClassifier(TableClassifier):
 
         with showing_progress(self._plan(spread.schema, spread.classes)) as plan:
             return fit_combined(on_dask(spread), plan)
+
+    def _keep(self, schema: Schema, classes: NDArray[Any], model: AdditiveModel) -> Self:
+        schema, model = pool_unscored(schema, model)
+        return self._adopt(schema, classes, model)
 
     def _importances(self) -> Vector:
         return feature_importances(self.model_, len(self.schema_.features))

@@ -173,7 +173,10 @@ class GranuleClassifier(TableClassifier):
         return self._adopt(*merge_fits(self._fitted(), other._fitted()))
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Take rows that were learnt out of the counts. With none left, the model is unfitted."""
+        """Take rows that were learnt out of the counts. With none left, the model is unfitted.
+
+        A row that alone holds an end of a column's range is refused, unless `ranges` gave that end.
+        """
         fitted, chunk = self._fitted(), self._read_chunk(X, y, sample_weight, self.schema_)
         if left := forget_chunk(fitted, chunk, self._settings(), self.n_jobs):
             return self._adopt(*left)

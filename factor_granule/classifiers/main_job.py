@@ -10,6 +10,7 @@ import argparse
 import io
 import sys
 import time
+import warnings
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
@@ -30,9 +31,10 @@ from ..combined.plan import make_plan
 from ..combined.sampling import find_groups, find_twins
 from ..engine.kernels import Codes, Indices
 from ..table.columns import KindError
-from ..table.files import find_column, read_file
+from ..table.files import FileTable, as_table
 from ..table.kinds import KINDS
 from ..table.labels import read_labels
+from ..table.sheets import open_sheet
 from ..table.training import Training, read_training
 from ..table.values import listed
 
@@ -67,14 +69,18 @@ def compare(X: pd.DataFrame, codes: Codes, dealt: Codes, kinds: Any, groups: Any
     return results
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #2721750d
-def _describe(source: str, target: Any, training: Training) -> str:
+def _describe(source: str, table: FileTable, training: Training) -> str:
     columns, classes = training.schema.columns, [*map(repr, training.classes.tolist())]
     lines = [f"{source}: {training.table.rows:,} rows, {len(columns):,} feature columns"]
+    lines += [f"  read with: {', '.join(table.facts)}"] * bool(table.facts)
+    target = table.y.name
     for kind in dict.fromkeys(column.kind for column in columns):
         names = [column.name for column in columns if column.kind == kind]
         lines.append(f"  {kind}: {listed([*map(repr, names)], 4)}")
     named = repr(target) if isinstance(target, str) else f"column {target} (there is no header)"
-    return "\n".join([*lines, f"Target {named}, {len(classes)} classes: {listed(classes)}"])
+    return "\n".join(
+        [*lines, f"Target {named}, {len(classes)} classes: {listed(classes)}", *table.doubts]
+    )
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #243d61eb
 def _kind(text: str) -> tuple[str, Any]:
@@ -88,32 +94,35 @@ def _parser() -> argparse.ArgumentParser:
     about = "Cross-validate the classifiers on a table, beside the majority-class baseline."
     parser = argparse.ArgumentParser("python -m factor_granule", description=about)
     add = parser.add_argument
-    add("file", nargs="?", help="CSV, also compressed, or a workbook (default: an example table)")
+    add("file", nargs="?", help="CSV, a workbook, Parquet or ARFF (default: an example table)")
     add("--target", metavar="COLUMN", help="a name, or a position from 0 (default: the last)")
     add("--folds", type=int, default=5, help="the number of folds (default: 5)")
     add("--group", metavar="COLUMN", help="rows that share its value are held out together")
     kinds = f"read a column as {', '.join(KINDS)}, or levels in order (S,M,L); can be repeated"
     add("--kind", type=_kind, action="append", default=[], metavar="COLUMN=KIND", help=kinds)
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
-    add("--sheet", help="the sheet of a workbook (default: the largest)")
+    add("--sheet", help="the sheet of a workbook (default: the largest visible one)")
     add("--encoding", help="the encoding of a text file (default: detected)")
     add("--save", metavar="FILE", help="fit the combined model to all rows, and save it as JSON")
     add("--report", metavar="FILE", help="fit the combined model to all rows, and show it as HTML")
     return parser
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #16ecdda0
-def _load(options: argparse.Namespace) -> tuple[str, pd.DataFrame, pd.Series, Any]:
-    """The table's name, its features and labels, and the kinds that the user gave."""
+def _load(options: argparse.Namespace) -> tuple[str, FileTable]:
+    """The table's name, and the table."""
     if options.file is not None:
-        target, kinds = options.target or -1, dict(options.kind)
-        kinds |= {} if options.group is None else {options.group: "levels"}
-        how = options.header, options.sheet, options.encoding
-        return options.file, *read_file(options.file, target, kinds, *how)
+        with open_sheet(
+            Path(options.file), options.header, options.sheet, options.encoding
+        ) as sheet:
+            table = as_table(sheet, options.target or -1, dict(options.kind), options.group)
+        return options.file, table
     if options.target or options.kind or options.group:
         raise ValueError("--target, --kind and --group name columns of a file; give the file too.")
     example = load_breast_cancer(as_frame=True)
     y = pd.Series(example.target_names[example.target], name="diagnosis")
-    return "Breast cancer Wisconsin, from scikit-learn", example.data, y, None
+    return "Breast cancer Wisconsin, from scikit-learn", FileTable(
+        example.data, y, {}, None, [], []
+    )
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #e357af7d
 def _class_codes(y: pd.Series) -> Codes:
@@ -149,19 +158,6 @@ def _write(options: argparse.Namespace, model: Any, title: str, errors: pd.Serie
         print(f"\nWrote a report on {name}, fitted to all rows, in {options.report}")
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #22be1450
-def _group_column(wanted: str | None, X: pd.DataFrame, y: pd.Series) -> Any:
-    """The name of the column that --group means, if it was given."""
-    if wanted is None:
-        return None
-    # A position counts the file's columns, and X no longer has them all.
-    names = [str(name) for name in (*X.columns, y.name)]
-    if wanted.lstrip("-").isdigit() and wanted not in names:
-        raise ValueError(f"--group needs the name of a column, not the position {wanted}.")
-    if (place := names.index(str(find_column(wanted, [*names])))) == X.shape[1]:
-        raise ValueError(f"--group names the target, {y.name!r}; name another column.")
-    return X.columns[place]
-
-
 def _deal(training: Training, folds: int) -> Codes:
     """Each row's fold. It says how the rows were dealt."""
     groups = row_groups(training)
@@ -180,13 +176,16 @@ def _run(options: argparse.Namespace) -> None:
         raise ValueError("--save and --report name the same file; give each its own.")
     if options.folds < 2:
         raise ValueError(f"--folds must be at least 2, not {options.folds}.")
-    source, X, y, kinds = _load(options)
-    codes, group = _class_codes(y), _group_column(options.group, X, y)
+    source, table = _load(options)
+    (X, y, kinds, group), codes = table[:4], _class_codes(table.y)
     training = read_training(X, y, kinds=kinds, groups=group)
-    print(_describe(source, y.name, training), flush=True)
+    print(_describe(source, table, training), flush=True)
     dealt = _deal(training, options.folds)
     given, others = (None, kinds) if group is None else (X[group], kinds | {group: "ignored"})
-    results = compare(X, codes, dealt, others, given)
+    with warnings.catch_warnings(
+        action="ignore", category=UserWarning
+    ):  # A fold has unseen levels.
+        results = compare(X, codes, dealt, others, given)
     print(results.to_string(formatters=["{:.4f}".format, "{:.2f}".format]))
     if outputs:
         target = y.name if isinstance(y.name, str) else f"column {y.name}"
@@ -201,7 +200,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _run(options)
-    except (ValueError, OSError) as error:
+    except (ValueError, TypeError, OSError) as error:
         option = '--kind "{name}={kind}"'
         message = error.sentence(option) if isinstance(error, KindError) else error
         print(f"error: {message}", file=sys.stderr)

@@ -11,14 +11,17 @@ import numpy as np
 
 from .axes import Axis
 from .constraints import MOST_GRANULES, Constraints
-from .copies import enumerate_keys, row_counts
+from .copies import enumerate_keys
 from .partitions import Partitions
 from .plan import Plan
 from .sampling import Sample
 from .settings import Settings
 from ..engine.kernels import Indices, Vector, kernel
+from ..engine.lanes import BAGS
 from ..granule.pregranulation import pool_rare_levels
-from ..table.columns import Column
+from ..table.columns import Column, in_precision
+from ..table.frames import check_limit
+from ..table.support import row_counts
 
 # %% ../../nbs/combined/06_binning.ipynb #fd9f95c3
 @kernel
@@ -97,39 +100,28 @@ def granule_count(n: int, rows: float, settings: Settings) -> int:
     return min(n, max(settings.fewest_granules, int(settings.granules_per_root * rows**0.5)))
 
 
-def _as_held(given: Vector, values: Vector) -> Vector:
-    """The user's numbers as `values` hold them: in single precision, 0.7 is 0.699999988."""
-    if not len(given):
-        return given
-    narrow = given.clip(-1e38, 1e38).astype(np.float32)
-    is_rounded = (narrow != given) & (narrow.astype(str).astype(float) == given)
-    is_held = is_rounded & np.isin(narrow, values)
-    return np.unique(np.where(is_held, narrow, given))
-
-
 def number_axis(
     feature: int, column: Column, values: Vector, n: int, constraints: Constraints
 ) -> Axis:
     """At most n granules for a feature without levels, given its `values`."""
-    special = _as_held(constraints.special.get(feature, np.empty(0)), values)
+    special = constraints.special.get(feature, np.empty(0))
     if feature in constraints.cuts:
-        return Axis(feature, _as_held(constraints.cuts[feature], values), special)
+        return Axis(feature, constraints.cuts[feature], special)
     ordinary = values[~np.isin(values, special)] if len(special) else values
-    return Axis(feature, equal_mass_cuts(ordinary, n, column.kind == "date"), special)
+    cuts = equal_mass_cuts(ordinary, n, column.kind == "date")
+    return Axis(feature, np.unique(in_precision(column.precision, cuts)), special)
 
 # %% ../../nbs/combined/06_binning.ipynb #5d89b599
 def _count_levels(values: Vector, counts: Vector, levels: int) -> Vector:
-    return np.bincount(values[values >= 0].astype(np.int64), counts[values >= 0], levels).astype(
-        float
-    )
+    known = values >= 0
+    return np.bincount(values[known].astype(np.int64), counts[known], levels).astype(float)
 
 
 def level_rows(feature: int, table: Partitions, sample: Sample, plan: Plan) -> Vector:
     """About how many independent rows of the table have each level of a feature."""
     values, levels = sample.rows.block[:, feature], len(plan.columns[feature].levels)
-    rows = seen = _count_levels(
-        values, sample.draws if sample.is_whole else sample.rows.counts, levels
-    )
+    counts = sample.draws if sample.is_whole else sample.rows.counts
+    rows = seen = _count_levels(values, counts, levels)
     if not sample.is_whole:
         rows = table.fold(
             lambda it: _count_levels(it.table.column(feature), row_counts(it.weights), levels), sum
@@ -143,29 +135,32 @@ def level_rows(feature: int, table: Partitions, sample: Sample, plan: Plan) -> V
 def level_axis(feature: int, table: Partitions, sample: Sample, plan: Plan) -> Axis:
     """The granules of a feature with levels."""
     cuts, n, settings = plan.constraints.cuts.get(feature), plan.constraints.n, plan.settings
-    levels, is_ordered = (
-        np.arange(len(plan.columns[feature].levels), dtype=np.int32),
-        plan.is_ordered(feature),
-    )
+    column, is_ordered = plan.columns[feature], plan.is_ordered(feature)
+    levels = np.arange(len(column.levels), dtype=np.int32)
     if cuts is not None:
-        return Axis(
-            feature, groups=np.searchsorted(cuts[cuts > 0], levels, "right").astype(np.int32)
-        )
-    if len(levels) <= (n if is_ordered else settings.many_levels):
+        return Axis(feature, groups=cuts[cuts > 0].searchsorted(levels, "right").astype(np.int32))
+    if not is_ordered and len(levels) <= settings.many_levels:
         return Axis(feature, groups=levels)
     rows = level_rows(feature, table, sample, plan)
-    if is_ordered:
-        return coarsen(Axis(feature, groups=levels), np.pad(rows + 1e-9, 1), n, ordered=True)
+    if is_ordered:  # A level without rows joins the next lower one that has some.
+        groups = np.maximum(np.cumsum(rows > 0, dtype=np.int32) - 1, 0)
+        return coarsen(Axis(feature, groups=groups), np.pad(np.bincount(groups, rows), 1), n, True)
+    rows[-1] *= not column.pooled  # Those that the table has pooled belong with the rare ones.
     crowded_out = 1 + np.sort(rows)[-MOST_GRANULES] if len(levels) > MOST_GRANULES else 0
     return Axis(feature, groups=pool_rare_levels(rows, max(crowded_out, settings.level_rows)))
 
 
 def bin_features(table: Partitions, sample: Sample, plan: Plan) -> list[Axis]:
-    """An axis for each feature."""
+    """An axis for each feature, if the eight bags' tables over them are within the limit."""
     n = granule_count(plan.constraints.n, sample.draws.sum(), plan.settings)
-    return [
+    axes = [
         level_axis(feature, table, sample, plan)
         if column.has_levels
         else number_axis(feature, column, sample.rows.block[:, feature], n, plan.constraints)
         for feature, column in enumerate(plan.columns)
     ]
+    cells = sum(axis.size for axis in axes)
+    cells += len(plan.constraints.named_pairs) * plan.settings.longest_side**2
+    way_out = "use fewer classes or columns, or a smaller n"
+    check_limit("model cells", cells * plan.loss.outputs * BAGS, "The fit", way_out)
+    return axes

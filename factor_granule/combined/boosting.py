@@ -29,7 +29,6 @@ from .terms import CellFinder, Granules
 from ..engine.kernels import Matrix, Vector
 from ..engine.lanes import BAGS, LaneArray, lane_zeros
 from ..engine.threads import lazy
-from ..table.frames import check_limit
 
 # %% ../../nbs/combined/10_boosting.ipynb #405314fd
 @dataclass(frozen=True, eq=False)
@@ -91,8 +90,6 @@ class Booster:
         self.data, self.layouts, self.settings = data, layouts, settings
         self.finder = finder = CellFinder([it.axes for it in layouts])
         outputs, rows, cells = data.loss.outputs, len(data.codes), int(finder.starts[-1])
-        way_out = "use fewer classes or columns, or a smaller n"
-        check_limit("model cells", outputs * BAGS * (cells + rows), "The fit", way_out)
         self.problem = _pack(data, layouts, finder, settings.label_smoothing)
         self.state = State(
             tables=lane_zeros(outputs, cells),

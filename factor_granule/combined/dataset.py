@@ -23,7 +23,7 @@ from .terms import CellFinder, GranuleFinder, Granules
 from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
 from ..engine.lanes import BAGS
 from ..engine.threads import lazy
-from ..granule.randomization import row_keys
+from ..table.support import row_keys
 from ..table.table import read_only
 
 # %% ../../nbs/combined/07_dataset.ipynb #11994de0

@@ -26,7 +26,7 @@ from .plan import Plan
 from .settings import Settings
 from .twins import Probes, Twins, link_twins, look_for_twins
 from ..engine.kernels import Indices, Mask, Vector
-from ..granule.randomization import Keys
+from ..table.support import Keys
 from ..table.training import Training
 
 # %% ../../nbs/combined/05_sampling.ipynb #973937af

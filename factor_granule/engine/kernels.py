@@ -8,11 +8,17 @@ __all__ = ['Vector', 'Matrix', 'Codes', 'Indices', 'Mask', 'operation', 'kernel'
 # %% ../../nbs/engine/01_kernels.ipynb #875beb1b
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -25,13 +31,40 @@ Indices: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
 # %% ../../nbs/engine/01_kernels.ipynb #8313b291
+@cache
+def _source_hash() -> str:
+    """A hash of all the package's modules."""
+    paths = sorted(Path(str(files("factor_granule"))).rglob("*.py"))
+    return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
+class _Cache(FunctionCache):
+    """numba's store of machine code, which any change to the package outdates."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _source_hash()
+
+    def load_overload(self, *signature: Any) -> Any:
+        with suppress(Exception):  # A damaged file can fail in many ways.
+            return super().load_overload(*signature)
+        with suppress(OSError):
+            self.flush()
+        return None
+
+    def save_overload(self, *code: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*code)
+
+# %% ../../nbs/engine/01_kernels.ipynb #39ca7e67
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile `function` when it is first called, and keep the machine code for later runs."""
+    """Compile `function` when it is first called, and keep the package's for later runs."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # No folder can be written, so each process compiles for itself.
-        return njit(**options)(function)
+    compiled: Any = njit(**options)(function)
+    if function.__module__.startswith("factor_granule."):
+        with suppress(RuntimeError):  # No folder can be written, so each process compiles anew.
+            compiled._cache = _Cache(function)
+    return compiled
 
 # %% ../../nbs/engine/01_kernels.ipynb #41a197a9
 operation: Callable[..., Any] = intrinsic

@@ -26,10 +26,14 @@ class ColumnRecord(Struct):
     name: str | int
     kind: Literal["number", "ordered", "levels", "date", "duration", "ignored"]
     reason: str
-    held_as: Literal["number", "bool", "text", "time"]
+    held_as: Literal["number", "bool", "text", "formatted", "time"]
     notation: str
     levels: list[str]
     pooled: bool
+    pooled_share: float = 1.0
+    precision: Literal["", "single", "double"] = ""
+    words: list[str] = []
+    support: list[Position] = []
 
 
 class ClassesRecord(Struct):
@@ -72,7 +76,10 @@ class SweepRecord(Struct, tag_field="method", tag="sweep"):
 
 # %% ../../nbs/export/01_format.ipynb #6f055d81
 class GranuleFeatureRecord(Struct):
-    """One feature's intervals and counts. `on_scale` is null unless it has levels."""
+    """One feature's intervals and counts. `on_scale` is null unless it has levels.
+
+    `holders` counts the rows at `low` and at `high`, for `forget`.
+    """
 
     low: float
     high: float
@@ -81,6 +88,7 @@ class GranuleFeatureRecord(Struct):
     groups: list[Position] | None
     indices: list[Annotated[int, Meta(ge=-1, lt=2**62)]]
     counts: list[Count]
+    holders: tuple[Count, Count] = (1.0, 1.0)
 
 
 class GranuleRecord(Struct, tag_field="method", tag="granule"):

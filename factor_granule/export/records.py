@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..combined.axes import Axis, Factor
+from ..combined.axes import Axis, Factor, regroup
 from ..combined.terms import MOST_FEATURES, AdditiveModel, Term
 from ..engine.kernels import Codes, Vector
 from . import format as saved
@@ -112,6 +112,7 @@ def _pack_granules(model: GranuleModel) -> saved.GranuleRecord:
             _listed(grid.groups.get(at)),
             granules.indices[own := slice(*model.starts[at : at + 2])].tolist(),
             granules.counts[own].ravel().tolist(),
+            tuple(model.holders[:, at].tolist()),
         )
         for at, on_scale in enumerate(grid.on_scale.tolist())
     ]
@@ -150,7 +151,8 @@ def _unpack_granules(record: saved.GranuleRecord, features: Features, classes: i
         _shaped(record.totals, "totals", classes),
     )
     require(granules.totals.any() and granules.lengths.all(), "a granule has no rows")
-    return GranuleModel(grid, granules, record.vote)
+    holders = np.array([it.holders for it in own]).reshape(-1, 2).T
+    return GranuleModel(grid, granules, record.vote, holders)
 
 # %% ../../nbs/export/02_records.ipynb #2fb47dbb
 def _pack_axis(axis: Axis) -> saved.AxisRecord:
@@ -205,15 +207,25 @@ def _unpack_term(record: saved.TermRecord, features: Features, outputs: int) -> 
     return Term(axes, scores, _shaped(record.rows, "rows", *shape), spread)
 
 
+def _is_coarsening(axis: Axis, fine: Axis) -> bool:
+    """Whether each granule of `axis` is a union of granules of `fine`."""
+    if axis.groups is None or fine.groups is None:
+        return np.array_equal(axis.special, fine.special) and set(axis.cuts) <= set(fine.cuts)
+    return np.array_equal(regroup(fine, axis)[fine.groups + 1], axis.groups + 1)
+
+
 def _unpack_terms(record: saved.CombinedRecord, features: Features, classes: int) -> AdditiveModel:
     require(classes > 1, "there is only one class")
     intercept: Vector = _shaped(record.intercept, "intercepts", classes if classes > 2 else 1)
     terms = tuple(_unpack_term(term, features, len(intercept)) for term in record.terms)
-    singles = [term.axes[0].source for term in terms if len(term.axes) == 1]
-    require(len(sources := set(singles)) == len(singles), "a source has two terms")
+    singles = [term.axes[0] for term in terms if len(term.axes) == 1]
+    fine = {axis.source: axis for axis in singles}
+    require(len(fine) == len(singles), "a source has two terms")
     for term in terms:
         own = {axis.source for axis in term.axes}
-        require(len(own & sources) == len(term.axes), "a pair lacks the term of a source")
+        require(len(own & fine.keys()) == len(term.axes), "a pair lacks the term of a source")
+        fits = all(_is_coarsening(axis, fine[axis.source]) for axis in term.axes)
+        require(fits, "an axis of a pair does not fit that of its source's own term")
     return AdditiveModel(intercept, terms)
 
 # %% ../../nbs/export/02_records.ipynb #da9b58e0

@@ -84,17 +84,14 @@ def _unpack_classes(record: saved.ClassesRecord) -> NDArray[Any]:
     return classes
 
 
-def _pack_column(it: Column) -> saved.ColumnRecord:
-    levels = list(it.levels)
-    return saved.ColumnRecord(
-        it.name, it.kind, it.reason, it.held_as, it.notation, levels, it.pooled
-    )
+def _pack_column(column: Column) -> saved.ColumnRecord:
+    return msgspec.convert(column, saved.ColumnRecord, from_attributes=True)
 
 
 def _unpack_column(it: saved.ColumnRecord) -> Column:
-    column = Column(
-        it.name, it.kind, it.reason, it.held_as, it.notation, tuple(it.levels), it.pooled
-    )
+    column = msgspec.convert(it, Column, from_attributes=True)
+    require(len(it.support) in (0, len(it.levels)), "a column's support does not fit")
+    require(not (it.words and column.has_levels), "a column of levels has words")
     require(column.has_levels if it.levels else not it.pooled, "a column's levels do not fit")
     return column
 

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from ..engine.kernels import Codes, Indices, Matrix, Vector, kernel
-from .granules import count_classes, count_granules
+from .granules import count_classes, count_granules, count_holders
 from .indexing import Grid
-from .randomization import Keys, row_keys
 from .ranges import Settings, fit_grid
 from .voting import GranuleModel, find_granules
+from ..table.support import Keys, row_keys
 from ..table.table import Table
 from ..table.training import Training
 
@@ -181,4 +181,8 @@ def choose_grid(training: Training, settings: Settings, n_jobs: int | None = 1) 
 def fit_model(training: Training, settings: Settings, n_jobs: int | None = 1) -> GranuleModel:
     """The granule model of some training rows."""
     grid = choose_grid(training, settings, n_jobs)
-    return GranuleModel(grid, count_granules(training, grid, n_jobs), settings.vote)
+    granules, holders = (
+        count_granules(training, grid, n_jobs),
+        count_holders(training, grid, n_jobs),
+    )
+    return GranuleModel(grid, granules, settings.vote, holders)

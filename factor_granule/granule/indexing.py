@@ -14,8 +14,9 @@ import numpy as np
 from ..engine.kernels import Codes, Indices, Matrix, Vector, kernel
 from ..engine.threads import lazy
 from .pregranulation import pregranulate
-from .randomization import pseudo_features, row_keys
+from .randomization import pseudo_features
 from ..table.columns import UNSEEN
+from ..table.support import row_keys
 
 # %% ../../nbs/granule/04_indexing.ipynb #1f24f7b9
 MISSING, NO_INDEX = -1, -2

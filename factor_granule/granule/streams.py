@@ -13,20 +13,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.kernels import Matrix
-from .granules import Granules, add_granules, check_model_size, count_granules
+from factor_granule.granule.granules import (
+    Granules,
+    add_granules,
+    check_model_size,
+    count_granules,
+    count_holders,
+)
 from .indexing import MISSING, Grid, index_matrix
 from .ranges import Settings, fit_grid
 from .voting import GranuleModel
-from ..table.columns import Column, Schema, by_feature, read_cell
+from ..table.columns import Column, Schema, by_feature, read_values
 from factor_granule.table.growth import (
     add_levels,
     is_open,
     join_classes,
     open_column,
-    with_features,
 )
 from ..table.labels import match_classes, read_labels
+from ..table.support import ENOUGH_ROWS
 from ..table.training import Training
+from ..table.values import Values
 
 # %% ../../nbs/granule/11_streams.ipynb #7404b133
 class Fitted(NamedTuple):
@@ -54,12 +61,20 @@ def admit_classes(fitted: Fitted, labels: Any) -> Fitted:
     granules = _in_classes(fitted.model.granules, fitted.classes, classes)
     return Fitted(fitted.schema, classes, replace(fitted.model, granules=granules))
 
+# %% ../../nbs/granule/11_streams.ipynb #f1510f51
+def _add_support(column: Column, more: Any) -> Column:
+    """The column, with `more` support for each of its first levels."""
+    total = np.zeros(len(column.levels) * (column.kind == "levels"), int)
+    for part in (column.support, more) if len(total) else ():
+        total[: len(part)] += np.array(part, int)
+    return replace(column, support=tuple(total.clip(0, ENOUGH_ROWS).tolist()))
 
-def _plus(fitted: Fitted, granules: Granules, classes: NDArray[Any]) -> Fitted:
+
+def _plus(fitted: Fitted, granules: Granules, holders: Matrix, classes: NDArray[Any]) -> Fitted:
     """The model with more granules, which have the same grid but `classes` of their own."""
     schema, joined, model = admit_classes(fitted, classes)
     total = add_granules([model.granules, _in_classes(granules, classes, joined)])
-    return Fitted(schema, joined, replace(model, granules=total))
+    return Fitted(schema, joined, replace(model, granules=total, holders=model.holders + holders))
 
 # %% ../../nbs/granule/11_streams.ipynb #17ad042d
 def _borrow(grid: Grid, source: Grid, pairs: dict[int, int]) -> Grid:
@@ -102,15 +117,19 @@ def _make_room(fitted: Fitted, chunk: Training, settings: Settings, n_jobs: int 
         moves = np.isin(granules.features, constant) & (granules.indices != MISSING)
         moved = index_matrix(earlier, grid)[0, granules.features]
         granules = replace(granules, indices=np.where(moves, moved, granules.indices))
-    return Fitted(schema, fitted.classes, GranuleModel(grid, granules, fitted.model.vote))
+    holders = fitted.model.holders * np.equal([grid.low, grid.high], [old.low, old.high])
+    return Fitted(schema, fitted.classes, GranuleModel(grid, granules, fitted.model.vote, holders))
 
 
 def add_chunk(
     fitted: Fitted, chunk: Training, settings: Settings, n_jobs: int | None = 1
 ) -> Fitted:
     """The model after it has also counted the rows of `chunk`."""
-    fitted = _make_room(fitted, chunk, settings, n_jobs)
-    return _plus(fitted, count_granules(chunk, fitted.model.grid, n_jobs), chunk.classes)
+    earlier = [column.support for column in fitted.schema.features]
+    schema, classes, model = _make_room(fitted, chunk, settings, n_jobs)
+    schema = schema.with_features(dict(enumerate(map(_add_support, schema.features, earlier))))
+    more = count_granules(chunk, model.grid, n_jobs), count_holders(chunk, model.grid, n_jobs)
+    return _plus(Fitted(schema, classes, model), *more, chunk.classes)
 
 # %% ../../nbs/granule/11_streams.ipynb #dbb64903
 def _refuse_merge(difference: str) -> ValueError:
@@ -160,14 +179,18 @@ def merge_fits(mine: Fitted, theirs: Fitted) -> Fitted:
         elif _cutting(features[at], grid, at) != _cutting(column, other_grid, other):
             raise _refuse_merge(f"column {column.name!r} is read or cut differently")
         elif _is_by_name(column, other_grid, other):
-            features[at], span = add_levels(features[at], column.levels), granules.of(other)
-            renumbered = [read_cell(features[at], level) for level in column.levels]
-            indices[span] = np.array([*renumbered, MISSING])[indices[span]]  # MISSING is −1.
+            levels, span = Values(list(column.levels)), granules.of(other)
+            grown = add_levels(features[at], levels)
+            renumbered = read_values(grown, levels).astype(int)
+            indices[span] = np.append(renumbered, MISSING)[indices[span]]  # MISSING is −1.
+            features[at] = _add_support(grown, np.bincount(renumbered, column.support or None))
+        else:
+            features[at] = _add_support(features[at], column.support)
+    schema = mine.schema.with_features(dict(enumerate(features)))
     model = replace(mine.model, grid=_borrow(grid, other_grid, borrowed))
     moved = replace(granules, features=np.array(places, int)[granules.features], indices=indices)
-    return _plus(
-        Fitted(with_features(mine.schema, features), mine.classes, model), moved, theirs.classes
-    )
+    holders = theirs.model.holders[:, np.argsort(places)]
+    return _plus(Fitted(schema, mine.classes, model), moved, holders, theirs.classes)
 
 # %% ../../nbs/granule/11_streams.ipynb #394ca052
 _ROUNDING = 1e-9
@@ -192,27 +215,61 @@ def _drop_levels(schema: Schema, grid: Grid, granules: Granules) -> tuple[Schema
         own = own[np.searchsorted(own, 0) :]  # A view of the indices that are not MISSING.
         if not len(own):
             features[at], emptied[at] = open_column(column), 0
-        elif _is_by_name(column, grid, at):
-            features[at] = replace(column, levels=tuple(column.levels[level] for level in own))
+        elif column.kind == "levels" and grid.on_scale[at] == 0 and at not in grid.groups:
+            kept = np.union1d(own, [int(column.other)]) if column.pooled else own
+            rows = np.bincount(own, granules.lengths[granules.of(at)][-len(own) :], kept[-1] + 1)
+            support = np.minimum(np.array(column.support)[kept], np.ceil(rows[kept])).astype(int)
+            levels = tuple(column.levels[level] for level in kept)
+            features[at] = replace(column, levels=levels, support=tuple(support.tolist()))
             own[:] = np.arange(len(own))
     blank = Grid(grid.n, np.zeros(1), np.zeros(1), np.zeros(1))
     renumbered = replace(granules, indices=indices)
-    return with_features(schema, features), _borrow(grid, blank, emptied), renumbered
+    return (
+        schema.with_features(dict(enumerate(features))),
+        _borrow(grid, blank, emptied),
+        renumbered,
+    )
 
 # %% ../../nbs/granule/11_streams.ipynb #743e99cc
+def _refuse_traces(before: Fitted, after: Fitted, chunk: Training, ranges: Any) -> None:
+    """Refuse to forget the last rows with a value that the grid cannot do without."""
+    stated, grid = by_feature("ranges", ranges, after.schema), after.model.grid
+    is_orphan = after.model.holders <= _ROUNDING * before.model.holders
+    is_orphan &= after.model.holders < before.model.holders
+    for at, column in enumerate(after.schema.features):
+        if is_orphan[:, at].any() and at not in stated and not is_open(column):
+            raise ValueError(
+                f"These rows hold the {'least' if is_orphan[0, at] else 'greatest'} value of "
+                f"{column.name!r}, which would stay in the model as an end of its range; refit "
+                "without them, and give ranges so that any row can be forgotten."
+            )
+        gone = np.array(chunk.schema.features[at].support)
+        if (
+            column.support
+            and (grid.on_scale[at] or at in grid.groups)
+            and ((gone >= column.support) & (gone > 0) & (gone < ENOUGH_ROWS)).any()
+        ):
+            raise ValueError(
+                f"These rows are the last with a level of {column.name!r}, whose name would stay "
+                "in the model; refit without them, or with alpha=0 and min_count=1."
+            )
+
+# %% ../../nbs/granule/11_streams.ipynb #932e85f5
 def forget_chunk(
     fitted: Fitted, chunk: Training, settings: Settings, n_jobs: int | None = 1
 ) -> Fitted | None:
     """The model without the rows of `chunk`, or None if no row is left."""
+    earlier = [column.support for column in fitted.schema.features]
     fitted = _make_room(fitted, chunk, settings, n_jobs)
     gone = count_granules(chunk, fitted.model.grid, n_jobs)
+    holders = count_holders(chunk, fitted.model.grid, n_jobs)
 
     def plus(times: int) -> Fitted:
         scaled = replace(gone, counts=times * gone.counts, totals=times * gone.totals)
-        return _plus(fitted, scaled, chunk.classes)
+        return _plus(fitted, scaled, times * holders, chunk.classes)
 
-    (schema, classes, model), after = plus(0), plus(-1).model.granules
-    before = model.granules
+    (schema, classes, model), lessened = plus(0), plus(-1).model
+    before, after = model.granules, lessened.granules
     counts, totals = _settle(before.counts, after.counts), _settle(before.totals, after.totals)
     if not totals.any():
         return None
@@ -220,5 +277,15 @@ def forget_chunk(
     counts = np.ascontiguousarray(counts[:, stays])
     kept = counts.any(axis=1)
     left = Granules(after.features[kept], after.indices[kept], counts[kept], totals[stays])
-    schema, grid, left = _drop_levels(schema, model.grid, left)
-    return Fitted(schema, classes[stays], GranuleModel(grid, left, model.vote))
+    columns = (
+        _add_support(replace(it, support=()), own)
+        for it, own in zip(schema.features, earlier, strict=True)
+    )
+    schema, grid, left = _drop_levels(
+        schema.with_features(dict(enumerate(columns))), model.grid, left
+    )
+    result = Fitted(
+        schema, classes[stays], GranuleModel(grid, left, model.vote, lessened.holders.clip(0))
+    )
+    _refuse_traces(fitted, result, chunk, settings.ranges)
+    return result

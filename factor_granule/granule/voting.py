@@ -6,7 +6,7 @@
 __all__ = ['Pairs', 'cast_votes', 'GranuleModel', 'find_granules', 'vote_on', 'estimates', 'classify', 'importances']
 
 # %% ../../nbs/granule/07_voting.ipynb #40a10bc6
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,11 +37,15 @@ _SHORTCUT_CELLS = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class GranuleModel:
-    """All that a fitted granule classifier knows."""
+    """All that a fitted granule classifier knows.
+
+    `holders` has two rows: the weight of the objects at each feature's `low` and `high` end.
+    """
 
     grid: Grid
     granules: Granules
     vote: str = "mean"
+    holders: Matrix = field(default_factory=lambda: np.zeros((2, 1)))
 
     @lazy
     def priors(self) -> Vector:

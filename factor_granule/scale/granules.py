@@ -21,7 +21,7 @@ from factor_granule.granule.choosing_n import (
     leave_one_out_errors,
     table_keys,
 )
-from ..granule.granules import add_granules, count_granules
+from ..granule.granules import add_granules, count_granules, count_holders
 from ..granule.indexing import Grid
 from ..granule.pregranulation import Variants, count_variants
 from ..granule.ranges import Settings, draw_grid
@@ -96,6 +96,8 @@ def granulate_spread(spread: Spread, settings: Settings) -> GranuleModel:
     grid = spread_grid(spread, settings)
     if settings.n != "auto" or not grid.on_scale.any():
         grid = replace(grid, n=CANDIDATES[0]) if settings.n == "auto" else grid
-        return count_models(spread, [grid], settings.vote)[0]
-    models = count_models(spread, [replace(grid, n=n) for n in CANDIDATES], settings.vote)
-    return models[CANDIDATES.index(best_candidate(spread_errors(spread, models)))]
+        (model,) = count_models(spread, [grid], settings.vote)
+    else:
+        models = count_models(spread, [replace(grid, n=n) for n in CANDIDATES], settings.vote)
+        model = models[CANDIDATES.index(best_candidate(spread_errors(spread, models)))]
+    return replace(model, holders=spread.parts.fold(lambda part: count_holders(part, grid), sum))

@@ -37,7 +37,7 @@ def row_pieces(collection: Any) -> list[Delayed]:
 
 def table_pieces(X: Any) -> list[Delayed]:
     """The partitions of `X`, after checking that it is a table."""
-    if getattr(X, "_meta", None) is not None and X.ndim != 2:
+    if isinstance(X, (dd.Series, da.Array)) and X.ndim != 2:
         raise ValueError("X must be a table of rows and columns; use to_frame() or reshape it.")
     return row_pieces(X)
 

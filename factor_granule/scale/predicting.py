@@ -27,7 +27,9 @@ def _blank_row(X: Any) -> Any:
 
 def _as_frame(pieces: Any, empty: pd.DataFrame, X: Any) -> dd.DataFrame:
     is_frame = isinstance(X, dd.DataFrame)
-    meta = dd.utils.clear_known_categories(empty.set_axis(X._meta.index) if is_frame else empty)
+    meta = dd.utils.clear_known_categories(
+        empty.set_axis(dd.utils.make_meta(X).index) if is_frame else empty
+    )
     divisions = X.divisions if is_frame and X.known_divisions else None
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_delayed(pieces, meta, divisions, verify_meta=False)

@@ -17,11 +17,13 @@ from ..engine.kernels import Matrix
 from .partitions import scratch_folder
 from .reading import read_spread
 from .spread import Spread
-from ..table.columns import Column, Schema, read_cell
-from ..table.growth import open_column, with_features
+from ..table.columns import Column, Schema, read_values
+from ..table.growth import open_column
 from ..table.identifiers import is_nearly_unique, screen_text
+from ..table.support import join_tallies, tally_levels, with_support
 from ..table.table import Table
 from ..table.training import Training, check_classes, screen_constant, screen_numbers
+from ..table.values import Values
 
 # %% ../../nbs/scale/05_screening.ipynb #1aeacf81
 def outline(spread: Spread) -> Matrix:
@@ -57,7 +59,7 @@ def _narrow(spread: Spread, schema: Schema) -> Spread:
     kept = [before[place] for place in schema.positions]
     for at, column in zip(kept, schema.features, strict=True):
         if column.pooled and not (old := spread.schema.features[at]).pooled:
-            renumbered[at] = np.array([*(read_cell(column, it) for it in old.levels), np.nan])
+            renumbered[at] = np.append(read_values(column, Values(list(old.levels))), np.nan)
 
     def read(table: Table, at: int) -> Any:
         if at not in renumbered:
@@ -69,10 +71,17 @@ def _narrow(spread: Spread, schema: Schema) -> Spread:
         return replace(part, schema=schema, table=Table(schema.features, part.table.rows, source))
 
     if schema == spread.schema:
-        return spread
+        return replace(spread, schema=schema)
     return replace(spread, schema=schema, parts=spread.parts.view(dress))
 
 # %% ../../nbs/scale/05_screening.ipynb #62b635a3
+def _with_support(spread: Spread) -> Spread:
+    if not any(column.kind == "levels" for column in spread.schema.features):
+        return spread
+    tally = spread.parts.fold(lambda it: tally_levels(it.table, it.codes, it.weights), join_tallies)
+    return replace(spread, schema=with_support(spread.schema, tally))
+
+
 def screen(spread: Spread) -> Spread:
     """A whole table, without the columns that say nothing."""
     check_classes(spread.classes)
@@ -82,21 +91,27 @@ def screen(spread: Spread) -> Spread:
         features[at] = screen_constant(features[at], values)
         if is_nearly_unique(features[at], present):
             features[at] = _screen_text(spread, at)
-    left = _narrow(spread, with_features(spread.schema, features))
-    return _narrow(left, screen_numbers(left.schema, left.rows, lambda rows: left.take(rows)[:2]))
+    left = _narrow(spread, spread.schema.with_features(dict(enumerate(features))))
+    schema = screen_numbers(left.schema, left.rows, len(left.classes), lambda at: left.take(at)[:2])
+    return _with_support(_narrow(left, schema))
 
 # %% ../../nbs/scale/05_screening.ipynb #bd910fc5
 def leave_open(spread: Spread) -> Spread:
     """One part of a table, with each feature that has no value left open."""
     pairs = zip(spread.schema.features, outline(spread)[:, 2], strict=True)
     features = [column if present else open_column(column) for column, present in pairs]
-    return _narrow(spread, with_features(spread.schema, features))
+    return _with_support(_narrow(spread, spread.schema.with_features(dict(enumerate(features)))))
 
 
 @contextmanager
 def spread_out(
-    X: Any, y: Any, sample_weight: Any = None, kinds: Any = None, groups: Any = None
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    kinds: Any = None,
+    groups: Any = None,
+    special: Any = None,
 ) -> Iterator[Spread]:
     """A Dask table with no column screened yet. Its floats are kept until the block ends."""
     with scratch_folder() as folder:
-        yield read_spread(X, y, sample_weight, kinds, groups, folder)
+        yield read_spread(X, y, sample_weight, kinds, groups, special, folder)

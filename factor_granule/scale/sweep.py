@@ -15,7 +15,6 @@ import dask
 import numpy as np
 
 from ..engine.kernels import Codes, Matrix, Vector
-from ..granule.randomization import row_keys
 from .medians import exact_medians
 from .partitions import Partitions
 from .spread import Spread
@@ -24,6 +23,7 @@ from ..sweep.fitting import lighten, sweep_links
 from ..sweep.merging import Link, SweepModel, link_points
 from ..sweep.mixed_domain import Extremes
 from ..sweep.points import Part, Parts
+from ..table.support import row_keys
 from ..table.surveys import join_surveys, survey
 from ..table.table import read_only
 from ..table.training import Training

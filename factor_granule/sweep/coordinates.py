@@ -16,8 +16,7 @@ from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
 from ..engine.threads import in_threads, lazy
 from ..table.columns import UNSEEN, Column
 from ..table.surveys import survey
-from ..table.table import Table, read_only
-from ..table.training import sample_rows
+from ..table.table import Table, read_only, sample_rows
 
 # %% ../../nbs/sweep/04_coordinates.ipynb #5f5f7b50
 @kernel

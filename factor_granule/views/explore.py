@@ -17,7 +17,8 @@ import numpy as np
 from ..granule.choosing_n import fit_model
 from ..granule.ranges import Settings
 from ..granule.voting import importances
-from ..table.training import Training, read_training, sample_rows
+from ..table.table import sample_rows
+from ..table.training import Training, read_training
 from .intervals import intervals_view
 from .rare import rare_view
 from .regions import regions_view

@@ -17,8 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from ..engine.kernels import Codes, Matrix, Vector
 from ..granule.voting import GranuleModel, find_granules
 from ..table.columns import Column, show_value
-from ..table.table import read_only
-from ..table.training import sample_rows
+from ..table.table import read_only, sample_rows
 from .style import GREY, class_key, class_style, literal
 
 # %% ../../nbs/views/20_marks.ipynb #7c76d5fb

@@ -9,7 +9,7 @@ __all__ = ['Sheet', 'value_labels', 'class_to_explain', 'ranking', 'Portrait', '
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ..engine.kernels import Vector
 from ..table.columns import Schema, show_value
+from ..table.support import without_rare_names
 from ..table.table import Table
 from ..table.values import listed
 from .charts import MOST_BARS, Bars, Chart, largest
@@ -83,6 +84,11 @@ class Portrait(ABC):
     @abstractmethod
     def decision(self, row: Table, code: int | None = None) -> Chart:
         """How one row was decided."""
+
+    def for_sharing(self) -> Self:
+        """The same portrait, without the names of levels that few rows have."""
+        schema = self.schema.with_features(dict(enumerate(map(without_rare_names, self.columns))))
+        return type(self)(self.model, schema, self.classes, self.shares)
 
     def importance(self) -> Bars:
         """What matters most."""

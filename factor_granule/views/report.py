@@ -11,6 +11,7 @@ from importlib.metadata import version
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from ..table.support import ENOUGH_ROWS, RARE_NAME
 from ..table.table import Table
 from ..table.values import listed
 from .figures import FIGURE_STYLE, figure
@@ -61,6 +62,10 @@ def _opening(portrait: Portrait, facts: Mapping[Any, Any]) -> Element:
     ]
     classes = f"It predicts one of {len(portrait.labels):,} classes: {listed(portrait.labels, 30)}."
     paragraphs = [tag("p", text) for text in (classes, *portrait.reading.splitlines())]
+    if any(RARE_NAME.format(1) in column.levels for column in portrait.columns):
+        paragraphs.append(
+            tag("p", f"A rare level had under {ENOUGH_ROWS} rows, so it is not named.")
+        )
     guide = tag("div.card", tag("h3", "How to read it"), *paragraphs)
     ranks = tag("div.card", figure(portrait.importance()))
     return tag("section", tag("dl", *tiles), tag("div.cards wide", ranks, guide))
@@ -135,6 +140,7 @@ def report_page(
 ) -> bytes:
     """A whole report, with more `facts` at its top and the decisions on some `rows`."""
     sections = [] if rows is None else [_decisions(portrait, rows)]
+    portrait = portrait.for_sharing()
     sections += [*_sections(portrait), _closing(portrait, settings)]
     links = [tag("a", it[0].text or "", href=f"#{it.get('id')}") for it in sections]
     head = [

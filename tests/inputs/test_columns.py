@@ -1,12 +1,14 @@
 """Each kind of column is read as its owner means it."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from answers import assert_same, assert_sound, kinds_of, scores
 from numpy.testing import assert_allclose, assert_array_equal
 
-from factor_granule import make_loans
+from factor_granule import FactorGranuleClassifier, load, make_loans
 from factor_granule.table.columns import Column, show_value
 from factor_granule.table.table import read_table
 from factor_granule.table.training import read_training
@@ -46,6 +48,17 @@ def repeated(values, dtype=None):
         (["02JAN1970", "03/Jan/1970", "13.01.70"], None, "date", [DAY, 2 * DAY, 12 * DAY]),
         ([f"0:{it:02}" for it in range(60)], None, "duration", list(range(0, 3600, 60))),
         (["12:01 AM", "1:00:05 pm"], "duration", "duration", [60, 13 * 3600 + 5]),
+        (["1970-01", "1970-02"], None, "date", [0, 31 * DAY]),
+        (
+            ["Feb-1970", "January 1970", "03/1970", "1970Q2"],
+            None,
+            "date",
+            np.r_[31, 0, 59, 90] * DAY,
+        ),
+        (["31/12/9999", "2/1/1970 12:30 AM"], None, "date", [253_402_214_400, DAY + 1800]),
+        (["0.000000000000000001", "+2", "１２"], None, "number", [1e-18, 2, 12]),
+        (["3.1", "3.10", "3.9"], "levels", "levels", [0, 1, 2]),
+        (["S", "XL"], ["XS", "S", "M", "XL"], "ordered", [1, 3]),
         (["09:00", "14:30"], None, "levels", [0, 1]),
     ],
 )
@@ -61,7 +74,7 @@ def test_a_model_tells_how_it_read_each_column(fitted):
     kinds = kinds_of(fitted)
     expected = {"id": "ignored", "applied": "date", "purpose": "levels", "grade": "ordered"}
     assert kinds == dict.fromkeys(kinds, "number") | expected | {"housing": "levels"}
-    assert "say nothing" in fitted.columns_.loc["id", "reason"]
+    assert "id's name" in fitted.columns_.loc["id", "reason"]
 
 
 def test_a_date_after_the_year_9999_can_be_shown():
@@ -131,6 +144,7 @@ def test_ids_free_text_and_constants_change_nothing(classifier, fitted, loans):
     useless = {
         "name": [f"Person {number}" for number in rng.permutation(len(X))],
         "account": rng.integers(10**9, 10**10, len(X)),
+        "row_no": np.arange(len(X)),
         "country": "NO",
         "rate": 0.25,
         "empty": NAN,
@@ -176,3 +190,120 @@ def test_infinities_fall_at_the_ends(classifier):
         model = classifier().fit(X, X[:, 0] > 0)
         assert_sound(model, ends)
         assert model.predict(ends).tolist() == [False, True]
+
+
+def ages(rows=5_000):
+    return np.random.default_rng(0).integers(10, 91, rows).astype(str).astype(object)
+
+
+STRAYS = ["<1", ">90", "tbd", "ask", "n.k.", "see note"]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "strays"),
+    [
+        (ages(), STRAYS),
+        (ages(), [f"about {it}" for it in range(200)]),
+        (np.arange(5_000).astype(str), STRAYS * 400),
+        ((np.arange(5_000) % 12).astype(str), ["tbd"]),
+        (pd.date_range("2020-01-01", periods=500).astype(str), STRAYS),
+    ],
+    ids=["six", "many kinds", "many rows", "few numbers", "dates"],
+)
+def test_nearly_all_numbers_never_become_text(numbers, strays):
+    for cells in ([*numbers, *strays], [*strays, *numbers]):
+        with pytest.raises(ValueError, match=f"holds '{strays[0]}' among its"):
+            read_training(pd.DataFrame({"x": cells}), np.arange(len(cells)) % 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        ([*ages(), "05"], "number"),
+        ([*map(str, range(1, 11))] * 50 + ["05"], "number"),
+        ([f"{it:05}" for it in range(9_500, 99_999, 100)] * 3, "levels"),
+        ([f"{it:02}" for it in range(1, 13)] * 9, "levels"),
+    ],
+    ids=["ages", "ratings", "postal codes", "months"],
+)
+def test_one_leading_zero_is_a_slip_and_many_are_codes(cells, kind):
+    training = read_training(pd.DataFrame({"x": cells}), np.arange(len(cells)) % 2)
+    assert training.schema.columns[0].kind == kind
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_test_without_power_drops_no_column(seed):
+    rng = np.random.default_rng(seed)
+    z, stamp = rng.normal(size=200_000), rng.integers(16 * 10**8, 17 * 10**8, 200_000)
+    X = pd.DataFrame({"cents": np.exp(13 + 0.8 * z).round(), "stamp": stamp, "other": z**2})
+    y = rng.random(len(X)) < 0.001 * np.exp(0.7 * z)
+    for table in (X, X.to_numpy()):
+        assert len(read_training(table, y).schema.features) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *((it, "ignored") for it in ["id", "row_no", "Unnamed: 0", "CustomerId", "RowNumber"]),
+        *((it, "number") for it in ["day", "week_no", "paid", "price_index", "rank"]),
+    ],
+)
+@pytest.mark.parametrize("y", [np.arange(400) // 200, np.arange(400) % 2], ids=["sorted", "mixed"])
+def test_a_counter_goes_by_its_name(name, kind, y):
+    X = pd.DataFrame({name: np.arange(400), "x": np.arange(400) % 7})
+    assert read_training(X, y).schema.columns[0].kind == kind
+    assert read_training(X, y, kinds={name: "number"}).schema.columns[0].kind == "number"
+
+
+def test_an_id_that_repeats_in_a_long_table_is_kept():
+    shop = np.random.default_rng(0).integers(0, 100_000, 500_000)
+    training = read_training(pd.DataFrame({"shop_id": shop, "x": shop % 3}), shop > 50_000)
+    assert len(training.schema.features) == 2
+
+
+@pytest.mark.parametrize("absent", "ADE")
+@pytest.mark.parametrize("kinds", [{"grade": list("ABCDE")}, None], ids=["kinds", "category"])
+def test_a_declared_level_keeps_its_place(absent, kinds):
+    X, y = make_loans(3_000)
+    kept, X = X["grade"] != absent, X.astype({"grade": str}) if kinds else X
+    model = FactorGranuleClassifier(kinds=kinds, monotone={"grade": 1}).fit(X[kept], y[kept])
+    risks = np.array([model.decision_function(X[:50].assign(grade=it)) for it in "ABCDE"])
+    assert (np.diff(risks, axis=0) >= 0).all() and (risks[-1] > risks[0]).all()
+
+
+def test_a_level_is_matched_by_its_spelling_and_then_by_its_number():
+    X = repeated(["3.1", "3.10", "3.9", "007", "2e3"])
+    schema = read_training(X, np.arange(len(X)) % 2, kinds={"x": "levels"}).schema
+    asked = ["3.10", "3.1", 3.1, "3.90", "3.100", "7", 7, "7e0", 2000]
+    found = read_table(pd.DataFrame({"x": asked}), schema).column(0)
+    assert found.tolist() == [1, 0, 0, 2, -1, 3, 3, -1, 4]
+
+
+def test_a_batch_of_unseen_levels_gets_a_warning(classifier):
+    X, y = repeated(["oslo", "lima"]).assign(z=["u", "u", "v"] * 20), [0, 1] * 30
+    model = classifier().fit(X, y)
+    with pytest.warns(UserWarning, match="Most values in 'x' are not") as caught:
+        model.score(X.assign(x=X["x"].str.upper()), y)
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        model.predict(X.assign(x=X["x"].where(X.index > 20, "pune")))
+        model.predict(X[:1].assign(x="pune"))
+
+
+@pytest.mark.parametrize("kinds", [None, {"income": "number"}])
+def test_a_special_word_has_a_granule_of_its_own(kinds, tmp_path):
+    row = np.arange(900)
+    income = np.select(
+        [row % 9 == 0, row % 9 == 1, row % 9 == 2], ["NOHIT", "-99", "?"], row.astype(str)
+    )
+    X, y = pd.DataFrame({"income": income}), row % 9 == 0
+    model = FactorGranuleClassifier(kinds=kinds, special={"income": ["NOHIT", -99]}).fit(X, y)
+    model.save(tmp_path / "model.json")
+    assert model.score(X, y) == load(tmp_path / "model.json").score(X, y) == 1
+    lines = model.scorecard().query("kind == 'special'")
+    assert lines[["granule", "rows", "levels"]].to_numpy().tolist() == [
+        ["special NOHIT", 100, ("NOHIT",)],
+        ["special -99", 100, ()],
+    ]
+    with pytest.raises(ValueError, match="holds 'THIN'"):
+        model.predict(pd.DataFrame({"income": ["THIN"]}))

@@ -1,5 +1,7 @@
 """However a table is stored, its values alone decide the answers."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +10,8 @@ import pytest
 from answers import assert_same, scores
 from numpy.testing import assert_allclose, assert_array_equal
 
-from factor_granule import make_loans
+from factor_granule import FactorGranuleClassifier, make_loans
+from factor_granule.table.table import read_table
 from factor_granule.table.training import read_training
 
 TEXT = ["purpose", "housing"]
@@ -68,6 +71,7 @@ FORMS = {
     "polars categories": lambda X: as_polars(X).cast({"purpose": pl.Categorical}),
     "arrow dictionaries": lambda X: as_arrow_dtypes(on_text(odd_categories)(X)),
     "arrow table": pa.table,
+    "arrow batch": pa.RecordBatch.from_pandas,
 }
 
 
@@ -83,6 +87,8 @@ def test_a_form_of_the_table_gives_the_same_model(form, classifier, fitted, loan
 def test_columns_are_matched_by_name(fitted, loans):
     X, y = loans
     assert_same(fitted, X, fitted, X[X.columns[::-1]].assign(outcome=y, note=[[]] * len(X)))
+    for container in (pa.table, pa.RecordBatch.from_pandas, as_polars):
+        assert_same(fitted, X, fitted, container(X[X.columns[::-1]]))
 
 
 def test_rows_as_lists_records_and_columns(fitted, loans):
@@ -154,3 +160,64 @@ def test_long_text_columns_are_read_as_short_ones(dtype):
     training = read_training(pd.DataFrame({"x": words[picks]}, dtype=dtype), picks % 2)
     assert training.schema.columns[0].levels == ("b", "a", "late")
     assert_array_equal(training.table.column(0), np.array([0, np.nan, 1, 0, 2])[picks])
+
+
+DAYS = pd.date_range("2024-03-01", periods=2)
+LEVELS = {
+    "days": pa.array([*DAYS.date, None]),
+    "moments": pa.array([*DAYS, None], pa.timestamp("ms", "Asia/Tokyo")),
+    "singles": pa.array([1.1, 2.2, None], pa.float32()),
+    "long": pa.array([10**18 + 1, 10**18 + 2, None]),
+    "booleans": pa.array([True, False, None]),
+}
+CONTAINERS = [
+    pl.from_arrow,
+    lambda table: table,
+    lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
+    lambda table: table.to_pylist(),
+]
+
+
+@pytest.mark.parametrize("kind", LEVELS)
+def test_levels_are_the_same_in_every_container_and_length(kind):
+    table = pa.table({"x": pa.concat_arrays([LEVELS[kind]] * 10)})
+    for fitted_on in CONTAINERS:
+        schema = read_training(fitted_on(table), [0, 1, 1] * 10, kinds={"x": "levels"}).schema
+        for asked_in, rows in product(CONTAINERS, [1, 4, 30]):
+            found = read_table(asked_in(table[:rows]), schema).column(0)
+            assert_array_equal(found, np.resize([0, 1, np.nan], rows))
+
+
+PRECISIONS = {
+    "double": lambda X: X,
+    "single": lambda X: X.astype("float32"),
+    "widened": lambda X: X.astype("float32").astype(float),
+    "nullable": lambda X: X.astype("Float32"),
+    "polars": lambda X: pl.from_pandas(X.astype("float32")),
+    "array": lambda X: X.to_numpy("float32"),
+}
+
+
+def tenths():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 15, (600, 2)) / 10, columns=["x", "z"])
+    X.loc[::7, "x"] = -99.9
+    return X, (X["x"] >= 0.7) ^ (rng.random(600) < 0.1) | (X["x"] < 0)
+
+
+@pytest.mark.parametrize("fitted_in", PRECISIONS)
+def test_a_number_is_what_it_prints_as(classifier, fitted_in):
+    X, y = tenths()
+    model = classifier().fit(PRECISIONS[fitted_in](X), y)
+    for asked_in in PRECISIONS.keys() - ({"widened"} if fitted_in == "double" else set()):
+        assert_array_equal(scores(model, PRECISIONS[asked_in](X)), scores(model, X))
+
+
+@pytest.mark.parametrize("fitted_in", ["double", "single", "widened"])
+def test_cuts_and_codes_hold_in_single_precision(fitted_in):
+    X, y = tenths()
+    model = FactorGranuleClassifier(cuts={"x": [0.7]}, special={"x": [-99.9]}, pairs=0)
+    card = model.fit(PRECISIONS[fitted_in](X), y).scorecard().query("term == 'x'")
+    assert card["granule"].tolist()[1:] == ["special -99.9", "< 0.7", "≥ 0.7"]
+    assert card["rows"].tolist()[1:] == np.histogram(X["x"], [-100, -1, 0.7, 9])[0].tolist()
+    assert_array_equal(model.predict(X.astype("float32")), (X["x"] >= 0.7) | (X["x"] < 0))

@@ -4,7 +4,10 @@ import subprocess
 import sys
 import textwrap
 
+import numpy as np
 import pytest
+
+from factor_granule import FactorGranuleClassifier
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The cap needs Linux.")
 
@@ -45,12 +48,22 @@ def test_limits_refuse_at_once(classifier):
     run_with_a_gigabyte(classifier, script)
 
 
+@pytest.mark.parametrize("rows", [28_000, 40_000, 60_000])
+def test_the_combined_model_has_one_limit_and_checks_it_first(rows, monkeypatch):
+    monkeypatch.setattr("factor_granule.combined.fitting.boost", lambda *_: 1 / 0)
+    X, y = np.random.default_rng(0).normal(size=(rows, 130)), np.arange(rows) % 1_000
+    with pytest.raises(ValueError, match="model cells, past the limit"):
+        FactorGranuleClassifier().fit(X, y)
+    with pytest.raises(ZeroDivisionError):  # It gets as far as boosting.
+        FactorGranuleClassifier().fit(X[:, :100], y)
+
+
 def test_a_column_of_100_000_levels(classifier):
     script = """
         shop = rng.permutation(300_000) % 100_000
         X = pd.DataFrame({"shop": [f"shop {it}" for it in shop], "x": rng.normal(size=len(shop))})
         model.fit(X, X["x"] > 0)
-        assert model.columns_.loc["shop", "levels"] == 100_000
+        assert model.columns_.loc["shop", "kind"] == "levels"
         assert model.score(X, X["x"] > 0) > 0.95
     """
     run_with_a_gigabyte(classifier, script)

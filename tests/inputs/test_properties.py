@@ -1,8 +1,10 @@
 """What holds for every table, tried on random ones."""
 
+import datetime as dt
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from factor_granule.table.values import READERS, in_bulk
+from factor_granule.table.values import Values
 
 quick = settings(
     max_examples=25,
@@ -89,12 +91,20 @@ def test_order_and_batches_change_nothing(classifier, table, seed):
 
 
 @settings(quick, max_examples=200)
-@given(st.text("0123.eE+- \n", max_size=6) | st.datetimes().map(lambda it: str(it)[:19]))
-def test_reading_in_bulk_agrees_with_reading_one_cell(text):
-    for kind, notation in (("number", "."), ("date", "year first")):
-        if (floats := in_bulk([text], kind)) is not None:
-            alone = READERS[kind](text, notation)
-            assert_array_equal(floats, [np.nan if alone is None else alone])
+@given(st.lists(st.text("0123.e+- ", max_size=6) | st.floats().map(repr), min_size=1))
+def test_plain_numbers_are_read_as_python_reads_them(texts):
+    for text, found in zip(texts, Values(texts).read("number"), strict=True):
+        with suppress(ValueError):
+            assert_array_equal(found, float(text))
+
+
+@settings(quick, max_examples=100)
+@given(st.datetimes(dt.datetime(1000, 1, 1)))
+def test_a_moment_is_the_same_however_it_is_written(moment):
+    forms = ["%Y-%m-%dT%H:%M:%S.%fZ", "%d.%m.%Y %H:%M:%S.%f", "%A, %B %d, %Y %I:%M:%S.%f %p"]
+    found = Values([moment, *map(moment.strftime, forms)]).read("date", "day first")
+    micros = (moment - dt.datetime(1970, 1, 1)) // dt.timedelta(microseconds=1)
+    assert found.tolist() == [micros / 1e6] * 4
 
 
 def test_no_kernel_reads_outside_an_array(tmp_path):

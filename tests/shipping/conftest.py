@@ -53,7 +53,7 @@ class Database:
         return pd.DataFrame(cursor.fetchall(), columns=[it[0] for it in cursor.description])
 
 
-def connect(dialect):
+def connect(dialect, **options):
     if dialect == "sqlite":
         return sqlite3.connect(":memory:")
     if dialect == "duckdb":
@@ -61,12 +61,24 @@ def connect(dialect):
     elif dsn := os.environ.get("POSTGRES_DSN"):
         import psycopg
 
-        connection = psycopg.connect(dsn, autocommit=True)
+        connection = psycopg.connect(dsn, autocommit=True, **options)
     else:
         lack = pytest.fail if os.environ.get("REQUIRE_POSTGRES") else pytest.skip
         lack("needs a PostgreSQL server: bash tools/with_postgres.sh pytest tests/shipping")
     connection.execute("SET TimeZone = 'Asia/Tokyo'")  # No result may depend on it.
     return connection
+
+
+@pytest.fixture(params=["LATIN1", "WIN1251", "EUC_JP", "SQL_ASCII"])
+def legacy_database(request):
+    """A PostgreSQL database that is not UTF-8, and that writes the day first."""
+    name = f"legacy_{request.param.lower()}"
+    with closing(connect("postgresql")) as server:
+        server.execute(f"CREATE DATABASE {name} ENCODING '{request.param}' TEMPLATE template0")
+        with closing(connect("postgresql", dbname=name, client_encoding="UTF8")) as connection:
+            connection.execute("SET DateStyle = 'SQL, DMY'")
+            yield Database("postgresql", connection)
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgresql"])

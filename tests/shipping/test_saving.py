@@ -200,3 +200,31 @@ def test_the_spread_of_a_version_1_file_becomes_a_standard_error_once(tmp_path):
     assert strict_json(path)["version"] == 2 and max(written) > 0
     found = load(path).model_.terms[0].spread.ravel()
     assert found.tolist() == pytest.approx([2.4749 * it for it in written], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("side", "change"),
+    [(0, {"special": [5.0]}), (0, {"cuts": [0.25]}), (1, {"groups": [0, 1, 1]})],
+)
+def test_a_pair_must_fit_the_terms_of_its_sources(side, change, path):
+    def term(*axes):
+        sizes = [max(it["groups"]) + 3 if it["groups"] else 3 + len(it["special"]) for it in axes]
+        zeros = [0.0] * int(np.prod(sizes))
+        return {"axes": axes, "scores": zeros, "rows": zeros, "spread": zeros}
+
+    X = pd.DataFrame({"x": [0, 1, 2] * 20, "z": list("abc") * 20})
+    FactorGranuleClassifier().fit(X, X["x"] > 0).save(path)
+    content = strict_json(path)
+    content["columns"][1] |= {"levels": list("abc"), "pooled": False, "support": []}
+    axes = [
+        {"source": 0, "cuts": [0.5], "special": [], "groups": None},
+        {"source": 1, "cuts": [], "special": [], "groups": [0, 0, 1]},
+    ]
+    content["model"]["terms"] = [term(axes[0]), term(axes[1]), term(*axes)]
+    path.write_text(json.dumps(content))
+    assert len(load(path).predict(X)) == 60
+    axes[side] = axes[side] | change
+    content["model"]["terms"][2] = term(*axes)
+    path.write_text(json.dumps(content))
+    with pytest.raises(ValueError, match="does not fit that of its source"):
+        load(path)

@@ -115,7 +115,7 @@ HOSTILE = [
     "'); DROP TABLE x; --",
     "back\\",
     "a\r\nb",
-    "%s $1 :x ?",
+    "%s $1 :x ? %(a)s",
     "=1",
     "日本😀",
 ]
@@ -139,6 +139,11 @@ COLUMNS = {
     "number once text": (["29.85", "0.3", "-4"], [29.85, 0.3, -4, None]),
     "decimal comma": (["29,85", "0,3", "-4"], ["29,85", ",3", "-4", "", None]),
     "narrow floats": (np.float32([0.1, 0.2, 0.3]), np.float32([0.1, 0.2, 0.3]), "real"),
+    "doubles stored narrow": ([0.1, 0.7, 16.3], np.float32([0.1, 0.7, 16.3]), "real"),
+    "singles stored wide": (np.float32([0.1, 0.7, 16.3]), [0.1, 0.7, 16.3, 1e300, 1e-300, 0]),
+    "narrow levels": (pd.Categorical(np.float32([1.1, 2.2])), np.float32([1.1, 2.2]), "float8"),
+    "months": (["2024-03", "2024-04"], ["2024-03", "2024-04", "2024-04-01"]),
+    "versions": (pd.Categorical(["3.1", "3.10", "3.9"]), ["3.10", "3.90", "3.100", "39e-1"]),
     "booleans": ([True, False], [False, True]),
     "booleans as numbers": ([True, False], [0, 1]),
     "booleans as text": ([True, False], ["TRUE", "false", None]),
@@ -168,6 +173,8 @@ def one_class_each(values, **options):
 def test_every_kind_of_column(database, case):
     trained, stored, *types = COLUMNS[case]
     model = one_class_each(trained)
+    if (case, database.dialect) == ("doubles stored narrow", "sqlite"):
+        pytest.skip("SQLite has no single precision.")
     if (case, database.dialect) == ("durations", "sqlite"):
         with pytest.raises(ValueError, match="column 'x'.*convert it to seconds"):
             model.to_sql("rows", "sqlite")
@@ -229,6 +236,8 @@ def test_refusals():
     for refused, arguments, complaint in [
         (one_class_each([1, 2], alpha=0.1), ["t", "duckdb"], "alpha > 0"),
         (one_class_each(["13/01/2024", "14/01/2024"]), ["t"], "pd.to_datetime"),
+        (one_class_each(["2 Jan 2024", "Feb-2024"]), ["t"], "pd.to_datetime"),
+        (one_class_each(["$1,250", "$3.50"]), ["t"], "currency signs"),
         (GranuleClassifier().fit(twins, [0, 1]), ["t"], "'a' and 'A'"),
         (made_up(950, 2, 949), ["t", "postgresql"], "past the limit"),
         (GranuleClassifier(), ["t"], "not fitted"),
