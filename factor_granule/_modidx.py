@@ -1746,6 +1746,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                          'factor_granule/table/frames.py'),
                                              'factor_granule.table.frames._as_array_or_pandas': ( 'table/frames.html#_as_array_or_pandas',
                                                                                                   'factor_granule/table/frames.py'),
+                                             'factor_granule.table.frames._for_pandas': ( 'table/frames.html#_for_pandas',
+                                                                                          'factor_granule/table/frames.py'),
                                              'factor_granule.table.frames._from_arrow': ( 'table/frames.html#_from_arrow',
                                                                                           'factor_granule/table/frames.py'),
                                              'factor_granule.table.frames.as_frame': ( 'table/frames.html#as_frame',

@@ -191,6 +191,9 @@ class Delimited:
         return cells if len(sound) == len(least) else self._parse(sound, mark)
 
 # %% ../../nbs/table/13_delimited.ipynb #1df21317
+_FEWEST_BYTES = 2  # In a line: a character and the line's end.
+
+
 def open_delimited(
     data: bytes, header: bool | None, path: Path | None = None, dialect: Dialect | None = None
 ) -> Delimited:
@@ -200,6 +203,6 @@ def open_delimited(
     layout = find_layout(list(rows), header, dialect.delimiter)
     length = max(layout.width, *map(len, rows[layout.start :]))
     check_limit("columns", length, "The file", "check that its rows are the objects")
-    if length * len(data) > LIMITS["table cells"]:
+    if length * len(data) > LIMITS["table cells"] * _FEWEST_BYTES:  # Counting lines takes a while.
         check_limit("table cells", length * data.count(b"\n"), "The file", "pass a sample of it")
     return Delimited(data, dialect, layout, lines[layout.start] - 1, length, path)

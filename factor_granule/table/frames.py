@@ -46,8 +46,6 @@ def _from_arrow(array: pa.ChunkedArray) -> Any:
         return pd.arrays.ArrowStringArray(array.cast(pa.large_string()))
     if pa.types.is_integer(kind) and array.null_count:  # As floats, long ones would be rounded.
         return pd.arrays.ArrowExtensionArray(array)
-    if pa.types.is_dictionary(kind):  # pandas takes only signed codes.
-        array = array.cast(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
     return plain_array(array.to_pandas(date_as_object=False))
 
 
@@ -154,6 +152,14 @@ def is_dask(X: Any) -> bool:
     return type(X).__module__.startswith("dask.")
 
 
+def _for_pandas(column: pa.Field) -> pa.Field:
+    """A dictionary column with signed codes. Polars may mark an `Enum` only in its metadata."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    is_ordered = column.type.ordered or "ENUM" in str(column.metadata)
+    return column.with_type(pa.dictionary(pa.int32(), column.type.value_type, is_ordered))
+
+
 def _as_array_or_pandas(X: Any) -> Any:
     if type(X) is np.ndarray and X.dtype.names is None or isinstance(X, pd.DataFrame):
         return X
@@ -165,6 +171,7 @@ def _as_array_or_pandas(X: Any) -> Any:
         raise TypeError("X is a lazy frame; collect it first.")
     if hasattr(type(X), "columns") or isinstance(X, pa.RecordBatchReader):
         table = pa.table(X.to_arrow() if hasattr(X, "to_arrow") else X)
+        table = table.cast(pa.schema(map(_for_pandas, table.schema)))
         return table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
     if isinstance(X, np.ma.MaskedArray):
         return pd.DataFrame(X).to_numpy()

@@ -48,22 +48,27 @@ def _first_row(rows: list[Row]) -> tuple[int, int]:
     return at, length
 
 # %% ../../nbs/table/12_layouts.ipynb #b22c171a
-_COMPARED_ROWS, _COMMON = 20, 5
+_COMPARED_ROWS, _COMMON = 10, 5
 
 
 def _evidence(first: Row, below: list[Row]) -> list[str]:
     """What each cell of a row shows it to be: "name", "value", or weakly "new" or nothing."""
-    values = Values(list({it for row in (first, *below[:_COMPARED_ROWS]) for it in row}))
+    columns = [
+        [row[at] for row in below if at < len(row) and not is_blank(row[at])]
+        for at in filled(first)
+    ]
+    values = Values(list({*first, *(it for cells in columns for it in cells[:_COMPARED_ROWS])}))
     read = np.any([~np.isnan(values.read(*it)) for it in READINGS.values()], axis=0)
     quantities, copies, found = set(values.take(read).items), below.count(first), []
-    for place in filled(first):
-        top, cells = first[place], [row[place] for row in below if place < len(row)]
-        near = [it in quantities for it in cells[:_COMPARED_ROWS] if not is_blank(it)]
-        levels = Counter(as_level(it) for it in cells if not is_blank(it))
-        is_word, again = not (top in quantities or is_marker(top)), levels[as_level(top)]
-        if is_word and again == copies and 2 * sum(near) > len(near):
+    for place, cells in zip(filled(first), columns, strict=True):
+        if (top := first[place]) in quantities or is_marker(top):
+            found.append("value")
+            continue
+        levels, near = Counter(map(as_level, cells)), cells[:_COMPARED_ROWS]
+        is_above_numbers = 2 * sum(it in quantities for it in near) > len(near)
+        if is_above_numbers and levels[as_level(top)] == copies:
             found.append("name")
-        elif again or not is_word:
+        elif as_level(top) in levels:
             found.append("value")
         elif min(levels.values(), default=0) >= _COMMON:
             found.append("name")

@@ -67,7 +67,7 @@ def _note_keys(levels: Vector, keys: Keys, seen: Keys) -> None:
 
 # %% ../../nbs/table/08_support.ipynb #2f34939c
 class Tally(NamedTuple):
-    """By feature: some `keys` of each level's different rows, all its `rows`, and its `variety`."""
+    """By feature: some `keys` of each level's different rows, its `rows`, and its `variety`."""
 
     keys: dict[int, Keys]
     rows: dict[int, Vector]
@@ -79,21 +79,21 @@ _VARIETY_ROWS = 1_000
 
 def tally_levels(table: Table, codes: Codes, weights: Vector) -> Tally:
     """The tally of the features that have levels without an order."""
-    tally, every = Tally({}, {}, np.ones(0)), np.ones(len(table.columns), bool)
-    if not (features := [at for at, it in enumerate(table.columns) if it.kind == "levels"]):
-        return tally
-    keys = table.fill(np.empty(table.rows, np.uint64), lambda rows: row_keys(rows, every), 1)
-    keys, counts = (keys + 2 * codes.astype(np.uint64)) | np.uint64(1), row_counts(weights)
-    for at in features:
-        levels, size = table.column(at), len(table.columns[at].levels)
-        _note_keys(levels, keys, seen := np.zeros((size, ENOUGH_ROWS), np.uint64))
-        places = np.fmax(levels + 1, 0).astype(np.intp)
-        tally.keys[at], tally.rows[at] = (
-            seen,
-            np.bincount(places, counts, size + 1)[1:].astype(float),
-        )
+    sizes = {at: len(it.levels) for at, it in enumerate(table.columns) if it.kind == "levels"}
+    keys = {at: np.zeros((size, ENOUGH_ROWS), np.uint64) for at, size in sizes.items()}
+    rows = {at: np.zeros(size) for at, size in sizes.items()}
+    if not sizes:
+        return Tally(keys, rows, np.ones(0))
+    for span in table.spans():
+        if not (short := [at for at in sizes if not keys[at][:, -1].all()]):
+            break
+        block, counts = table.block(span), row_counts(weights[span])
+        marks = row_keys(block, np.ones(block.shape[1], bool)) + 2 * codes[span].astype(np.uint64)
+        for at in short:
+            _note_keys(levels := read_only(block[:, at]), marks | np.uint64(1), keys[at])
+            rows[at] += np.bincount(np.fmax(levels + 1, 0).astype(int), counts, sizes[at] + 1)[1:]
     ranked = np.sort(table.block(sample_rows(table.rows, _VARIETY_ROWS)), axis=0)
-    return tally._replace(variety=1.0 + (ranked[1:] > ranked[:-1]).sum(axis=0))
+    return Tally(keys, rows, 1.0 + (ranked[1:] > ranked[:-1]).sum(axis=0))
 
 
 def join_tallies(parts: list[Tally]) -> Tally:

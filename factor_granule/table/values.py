@@ -73,7 +73,7 @@ def _read_matching(texts: pa.Array, pattern: str, read: Callable[[pa.Array], Any
     """What `read` makes of the texts that match, and NaN for the others."""
     floats, found = np.full(len(texts), nan), matches(texts, pattern)
     if found.any():
-        floats[found] = read(texts.filter(found))
+        floats[found] = read(pc.filter(texts, found))
     return floats
 
 
@@ -117,7 +117,7 @@ def read_numbers(texts: pa.Array, notation: str = ".") -> Vector:
         texts = pc.replace_substring(texts, *swap)
     numbers = _read_matching(texts, PLAIN_NUMBER, _as_floats)
     if (others := np.isnan(numbers)).any():
-        numbers[others] = _read_matching(texts.filter(others), r".*\d.*", _read_formatted)
+        numbers[others] = _read_matching(pc.filter(texts, others), r".*\d.*", _read_formatted)
     return numbers
 
 # %% ../../nbs/table/01_values.ipynb #048d925e
