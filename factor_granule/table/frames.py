@@ -152,11 +152,11 @@ def is_dask(X: Any) -> bool:
     return type(X).__module__.startswith("dask.")
 
 
-def _for_pandas(column: pa.Field) -> pa.Field:
-    """A dictionary column with signed codes. Polars may mark an `Enum` only in its metadata."""
+def _for_pandas(column: pa.Field, own_type: Any) -> pa.Field:
+    """A dictionary column with signed codes. Early Polars does not mark its `Enum` as ordered."""
     if not pa.types.is_dictionary(column.type):
         return column
-    is_ordered = column.type.ordered or "ENUM" in str(column.metadata)
+    is_ordered = column.type.ordered or type(own_type).__name__ == "Enum"
     return column.with_type(pa.dictionary(pa.int32(), column.type.value_type, is_ordered))
 
 
@@ -171,7 +171,9 @@ def _as_array_or_pandas(X: Any) -> Any:
         raise TypeError("X is a lazy frame; collect it first.")
     if hasattr(type(X), "columns") or isinstance(X, pa.RecordBatchReader):
         table = pa.table(X.to_arrow() if hasattr(X, "to_arrow") else X)
-        table = table.cast(pa.schema(map(_for_pandas, table.schema)))
+        table = table.cast(
+            pa.schema(map(_for_pandas, table.schema, getattr(X, "dtypes", table.schema)))
+        )
         return table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
     if isinstance(X, np.ma.MaskedArray):
         return pd.DataFrame(X).to_numpy()
