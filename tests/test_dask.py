@@ -275,6 +275,8 @@ def test_booleans_that_dask_has_made_text(classifier):
     model = classifier().fit(table[["x"]], table["y"])
     assert model.classes_.dtype == bool
     assert model.score(table[["x"]], table["y"]) == model.score(frame[["x"]], frame["y"]) == 1
+    words = frame["y"].astype(str)
+    assert classifier().fit(table[["x"]], words).classes_.tolist() == ["False", "True"]
 
 
 def test_rows_are_counted_over_all_partitions():

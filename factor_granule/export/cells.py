@@ -89,13 +89,22 @@ def _number_in(cell: Cell) -> str:
     return case([written, (f"NOT ({is_text} OR {is_long})", _stored_number(cell, "NULL"))], "NULL")
 
 
+def _level_name(cell: Cell) -> str:
+    """A cell's text, without the `.00` of a whole number that is too long for a float."""
+    if not any(len(it) > SHORT_NUMBER and it.lstrip("-").isdigit() for it in cell.column.levels):
+        return cell.text
+    bare = f"rtrim({cell.text}, '0')"
+    is_whole = f"NOT {cell.dialect.is_text(cell.stored)} AND substr({bare}, length({bare})) = '.'"
+    return case([(is_whole, f"rtrim({bare}, '.')")], cell.text)
+
+
 def _level(cell: Cell) -> str:
     column, dialect, text, other = cell.column, cell.dialect, cell.text, int(cell.column.other)
     numbers = [(dialect.number(it), int(at)) for it, at in column.by_number.items()]
     levels = [
         (dialect.text(it), int(at)) for it, at in column.by_text.items() if dialect.can_hold(it)
     ]
-    found = case(levels, case(numbers, other, _number_in(cell)), text)
+    found = case(levels, case(numbers, other, _number_in(cell)), _level_name(cell))
     is_nan = f"lower({text}) = 'nan' AND NOT {dialect.is_text(cell.stored)}"
     return case([(f"{text} <> '' AND NOT ({is_nan})", found)], "NULL")
 

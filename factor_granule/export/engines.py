@@ -33,6 +33,10 @@ _ENCODED = {
 }
 
 
+def _base_type(stored: str) -> str:
+    return f"pg_typeof(coalesce({stored}, NULL))"  # This sees through a domain.
+
+
 def _bytes(text: str) -> str:
     return f"decode('{text.encode().hex()}', 'hex')"
 
@@ -79,7 +83,7 @@ class PostgreSQL(Dialect):
         return f'btrim(({text}) COLLATE "C", {spaces})'
 
     def is_text(self, stored: str) -> str:
-        return f"pg_typeof({stored}) IN ('text', 'varchar', 'bpchar')"
+        return f"{_base_type(stored)} IN ('text', 'varchar', 'bpchar')"
 
     def is_among(self, text: str, words: Sequence[str]) -> str:
         others = ", ".join(_bytes(it) for it in words if not it.isascii())
@@ -87,7 +91,7 @@ class PostgreSQL(Dialect):
         return f"({plain} OR convert_to({text}, 'UTF8') IN ({others}))" if others else plain
 
     def is_single(self, stored: str) -> str:
-        return f"pg_typeof({stored}) = 'real'::regtype"
+        return f"{_base_type(stored)} = 'real'::regtype"
 
 # %% ../../nbs/export/05_engines.ipynb #24304743
 _FEW_CUTS = 8

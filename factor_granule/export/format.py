@@ -78,7 +78,7 @@ class SweepRecord(Struct, tag_field="method", tag="sweep"):
 class GranuleFeatureRecord(Struct):
     """One feature's intervals and counts. `on_scale` is null unless it has levels.
 
-    `holders` counts the rows at `low` and at `high`, for `forget`.
+    `holders` counts the rows at `low` and at `high`, for `forget`. Version 1 has none.
     """
 
     low: float
@@ -88,7 +88,7 @@ class GranuleFeatureRecord(Struct):
     groups: list[Position] | None
     indices: list[Annotated[int, Meta(ge=-1, lt=2**62)]]
     counts: list[Count]
-    holders: tuple[Count, Count] = (1.0, 1.0)
+    holders: tuple[Count, Count] | None = None
 
 
 class GranuleRecord(Struct, tag_field="method", tag="granule"):

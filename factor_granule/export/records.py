@@ -151,7 +151,10 @@ def _unpack_granules(record: saved.GranuleRecord, features: Features, classes: i
         _shaped(record.totals, "totals", classes),
     )
     require(granules.totals.any() and granules.lengths.all(), "a granule has no rows")
-    holders = np.array([it.holders for it in own]).reshape(-1, 2).T
+    holders = np.zeros((2, len(own)))
+    for at, it in enumerate(own):  # Without a count, any row of an end granule may hold the end.
+        lengths = counts[at][indices[at] >= 0].sum(axis=1)
+        holders[:, at] = it.holders or (lengths[:1].sum(), lengths[-1:].sum())
     return GranuleModel(grid, granules, record.vote, holders)
 
 # %% ../../nbs/export/02_records.ipynb #2fb47dbb

@@ -31,7 +31,7 @@ from factor_granule.table.growth import (
     open_column,
 )
 from ..table.labels import match_classes, read_labels
-from ..table.support import ENOUGH_ROWS
+from ..table.support import ENOUGH_ROWS, FEW_LEVELS
 from ..table.training import Training
 from ..table.values import Values
 
@@ -65,8 +65,9 @@ def admit_classes(fitted: Fitted, labels: Any) -> Fitted:
 def _add_support(column: Column, more: Any) -> Column:
     """The column, with `more` support for each of its first levels."""
     total = np.zeros(len(column.levels) * (column.kind == "levels"), int)
+    join = np.add if len(total) <= FEW_LEVELS else np.maximum  # Chunks may hold copies of a row.
     for part in (column.support, more) if len(total) else ():
-        total[: len(part)] += np.array(part, int)
+        total[: len(part)] = join(total[: len(part)], np.array(part, int))
     return replace(column, support=tuple(total.clip(0, ENOUGH_ROWS).tolist()))
 
 
@@ -208,6 +209,20 @@ def _settle(before: Matrix, after: Matrix) -> Matrix:
     return after
 
 # %% ../../nbs/granule/11_streams.ipynb #d253d730
+def _lessen_support(column: Column, gone: Column, at: int, model: GranuleModel) -> Column:
+    """The column with the support that is left to each level once some rows are `gone`."""
+    if not column.support:
+        return column
+    support, own = np.array(column.support), model.granules.of(at)
+    if not _is_by_name(column, model.grid, at):
+        support -= np.where(support < ENOUGH_ROWS, gone.support, 0)
+    if not model.grid.on_scale[at]:  # A level has no more rows than its granule.
+        rows = dict(zip(model.granules.indices[own], model.granules.lengths[own], strict=True))
+        indices = model.grid.groups.get(at, range(len(support)))
+        support = np.minimum(support, np.ceil([rows.get(index, 0) for index in indices]))
+    return replace(column, support=tuple(support.clip(0).astype(int).tolist()))
+
+
 def _drop_levels(schema: Schema, grid: Grid, granules: Granules) -> tuple[Schema, Grid, Granules]:
     features, indices, emptied = list(schema.features), granules.indices.copy(), {}
     for at, column in enumerate(features):
@@ -217,10 +232,9 @@ def _drop_levels(schema: Schema, grid: Grid, granules: Granules) -> tuple[Schema
             features[at], emptied[at] = open_column(column), 0
         elif column.kind == "levels" and grid.on_scale[at] == 0 and at not in grid.groups:
             kept = np.union1d(own, [int(column.other)]) if column.pooled else own
-            rows = np.bincount(own, granules.lengths[granules.of(at)][-len(own) :], kept[-1] + 1)
-            support = np.minimum(np.array(column.support)[kept], np.ceil(rows[kept])).astype(int)
             levels = tuple(column.levels[level] for level in kept)
-            features[at] = replace(column, levels=levels, support=tuple(support.tolist()))
+            support = column.support and tuple(column.support[level] for level in kept)
+            features[at] = replace(column, levels=levels, support=support)
             own[:] = np.arange(len(own))
     blank = Grid(grid.n, np.zeros(1), np.zeros(1), np.zeros(1))
     renumbered = replace(granules, indices=indices)
@@ -231,27 +245,27 @@ def _drop_levels(schema: Schema, grid: Grid, granules: Granules) -> tuple[Schema
     )
 
 # %% ../../nbs/granule/11_streams.ipynb #743e99cc
-def _refuse_traces(before: Fitted, after: Fitted, chunk: Training, ranges: Any) -> None:
+def _refuse_traces(before: Fitted, after: Fitted, chunk: Training, settings: Settings) -> None:
     """Refuse to forget the last rows with a value that the grid cannot do without."""
-    stated, grid = by_feature("ranges", ranges, after.schema), after.model.grid
+    stated, grid = by_feature("ranges", settings.ranges, after.schema), after.model.grid
     is_orphan = after.model.holders <= _ROUNDING * before.model.holders
     is_orphan &= after.model.holders < before.model.holders
+    if stated and is_orphan.any():  # An end that `ranges` gives is nobody's value.
+        given = fit_grid(chunk.schema, chunk.table, chunk.weights, settings)
+        is_given = np.equal([given.low, given.high], [grid.low, grid.high])
+        is_orphan[:, list(stated)] &= ~is_given[:, list(stated)]
     for at, column in enumerate(after.schema.features):
-        if is_orphan[:, at].any() and at not in stated and not is_open(column):
+        if is_orphan[:, at].any() and column.held_as != "bool" and not is_open(column):
             raise ValueError(
                 f"These rows hold the {'least' if is_orphan[0, at] else 'greatest'} value of "
                 f"{column.name!r}, which would stay in the model as an end of its range; refit "
                 "without them, and give ranges so that any row can be forgotten."
             )
-        gone = np.array(chunk.schema.features[at].support)
-        if (
-            column.support
-            and (grid.on_scale[at] or at in grid.groups)
-            and ((gone >= column.support) & (gone > 0) & (gone < ENOUGH_ROWS)).any()
-        ):
+        had = before.schema.features[at].support
+        if (grid.on_scale[at] or at in grid.groups) and column.support.count(0) > had.count(0):
             raise ValueError(
-                f"These rows are the last with a level of {column.name!r}, whose name would stay "
-                "in the model; refit without them, or with alpha=0 and min_count=1."
+                f"These rows may be the last with a level of {column.name!r}, whose name would "
+                "stay in the model; refit without them, or with alpha=0 and min_count=1."
             )
 
 # %% ../../nbs/granule/11_streams.ipynb #932e85f5
@@ -259,8 +273,9 @@ def forget_chunk(
     fitted: Fitted, chunk: Training, settings: Settings, n_jobs: int | None = 1
 ) -> Fitted | None:
     """The model without the rows of `chunk`, or None if no row is left."""
-    earlier = [column.support for column in fitted.schema.features]
+    earlier = {at: it for at, it in enumerate(fitted.schema.features) if it.has_levels}
     fitted = _make_room(fitted, chunk, settings, n_jobs)
+    fitted = fitted._replace(schema=fitted.schema.with_features(earlier))
     gone = count_granules(chunk, fitted.model.grid, n_jobs)
     holders = count_holders(chunk, fitted.model.grid, n_jobs)
 
@@ -277,15 +292,11 @@ def forget_chunk(
     counts = np.ascontiguousarray(counts[:, stays])
     kept = counts.any(axis=1)
     left = Granules(after.features[kept], after.indices[kept], counts[kept], totals[stays])
-    columns = (
-        _add_support(replace(it, support=()), own)
-        for it, own in zip(schema.features, earlier, strict=True)
-    )
-    schema, grid, left = _drop_levels(
-        schema.with_features(dict(enumerate(columns))), model.grid, left
-    )
-    result = Fitted(
-        schema, classes[stays], GranuleModel(grid, left, model.vote, lessened.holders.clip(0))
-    )
-    _refuse_traces(fitted, result, chunk, settings.ranges)
+    model = GranuleModel(model.grid, left, model.vote, lessened.holders.clip(0))
+    columns = {
+        at: _lessen_support(it, chunk.schema.features[at], at, model) for at, it in earlier.items()
+    }
+    schema, grid, left = _drop_levels(schema.with_features(columns), model.grid, left)
+    result = Fitted(schema, classes[stays], replace(model, grid=grid, granules=left))
+    _refuse_traces(fitted, result, chunk, settings)
     return result

@@ -20,7 +20,7 @@ from .pairing import ask_weighted, pair, stack
 from .partitions import Partitions
 from .spread import Rows, Spread, as_training
 from ..table.columns import Schema
-from ..table.frames import LIMITS, Cells, as_frame, plain_array
+from ..table.frames import LIMITS, Cells, as_frame, is_dask, plain_array
 from ..table.kinds import Wish, choose_kind, kind_by_dtype, read_wishes
 from ..table.labels import match_classes, read_labels
 from ..table.table import read_table, sample_rows
@@ -93,8 +93,8 @@ def read_spread(
     checked = ask_weighted(paired, _check_rows)
     found, sizes, heaviest = zip(*checked.values(), strict=True)
     classes, _ = read_labels(labels := stack(found), len(labels))
-    if set(classes.tolist()) <= {"False", "True"}:  # Dask has made text of Python's booleans.
-        classes = classes == "True"
+    if is_dask(y) and set(classes.tolist()) <= {"False", "True"}:
+        classes = classes == "True"  # Dask makes text of Python's booleans, and leaves no sign.
     parts = replace(paired.parts, pieces=[paired.parts.pieces[at] for at in checked], folder=folder)
     schema = choose_schema(parts, paired.heads, kinds, groups, special)
     kept = parts.keep(partial(_read_piece, schema, classes))

@@ -110,13 +110,16 @@ class Column:
 
     @lazy
     def by_number(self) -> dict[float, float]:
-        """The position of the one level that spells each number or date."""
+        """The position of the one level that spells each number or date, in either precision."""
         numbers = Values(list(self.by_text)).read("date" if self.held_as == "time" else "number")
         exact: dict[float, float] = {}
         for (level, position), read in zip(self.by_text.items(), numbers.tolist(), strict=True):
             if (number := TRUTHS.get(level.lower(), read)) == number:
                 exact[number] = self.other if number in exact else position
-        singles = zip(to_single(np.array(list(exact))).tolist(), exact.values(), strict=True)
+        numbers, positions = to_single(np.array(list(exact))), np.array(list(exact.values()))
+        widened = (numbers == list(exact)) & (abs(numbers) < SINGLE_RANGE[1])
+        numbers[widened] = in_precision("double", numbers[widened].astype(np.float32))
+        singles = zip(numbers.tolist(), positions.tolist(), strict=True)
         return {number: position for number, position in singles if number % 1} | exact
 
 # %% ../../nbs/table/03_columns.ipynb #63167bde

@@ -45,6 +45,12 @@ class Dialect(NamedTuple):
 _DELIMITERS = "\t;|, "
 
 
+_UNSPLIT = re.compile(r"[\t;|](?! )|(?<!\d),(?! )|,(?![ \d])")  # Neither prose nor a number.
+
+
+_WHOLE_CELLS = 0.1  # What cells without such a sign add to a dialect's score, at most.
+
+
 _SNIFFED_LINES, _LINE_END = 100, re.compile(rb"\r\n?|\n")
 
 
@@ -70,37 +76,40 @@ def choose_dialect(data: bytes) -> Dialect:
     head = data[: _after(data, _SNIFFED_LINES)]
 
     def agreement(dialect: Dialect) -> float:
-        widths = [len(row) for _, row in dialect.rows(head) if any(row)]
-        most = max(Counter(it for it in widths if it > 1).values(), default=0)
+        rows = [row for _, row in dialect.rows(head) if any(row)]
+        most = max(Counter(len(row) for row in rows if row[1:]).values(), default=0)
+        whole = [dialect.delimiter == "\t" or not _UNSPLIT.search(it) for row in rows for it in row]
+        score = most * (1 + _WHOLE_CELLS * sum(whole) / max(1, len(whole)))
         # Spaces are in all kinds of text, so they count in full only if every row agrees.
-        return most / 2 if dialect.delimiter == " " and most < len(widths) else most
+        return score / 2 if dialect.delimiter == " " and most < len(rows) else score
 
     return max((Dialect(it, _quote(head.decode(), it)) for it in _DELIMITERS), key=agreement)
 
 # %% ../../nbs/table/13_delimited.ipynb #a0a5b15a
-def _holds_rows(row: Row, dialect: Dialect, width: int) -> bool:
-    """Whether the lines inside a row's cells are whole rows."""
-    lines = [it for it in re.split(r"[\r\n]+", dialect.delimiter.join(row)) if it]
-    return len(lines) > 1 and all(line.count(dialect.delimiter) == width - 1 for line in lines)
+def _holds_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether most of the `lines` that one row spans are whole rows."""
+    return 2 * sum(line.count(delimiter) == width - 1 for line in lines) > max(2, len(lines))
 
 
 def check_lines(data: bytes, dialect: Dialect, layout: Layout) -> None:
     """Refuse a row of the wrong width, and a quote that takes in other rows."""
-    width, long, swallowing, count = layout.width, 0, list[int](), 0
+    width, spanned, swallowing, count = layout.width, 0, dict[int, int](), 0
     for line, row in islice(dialect.rows(data), layout.start, None):
         count += 1
-        if "\n" in (text := "".join(row)) or "\r" in text:
-            long += 1
-            swallowing += [line] * _holds_rows(row, dialect, width)
-        used = [] if len(row) == width or line in swallowing[-1:] else filled(row)
+        if "\n" in (text := dialect.delimiter.join(row)) or "\r" in text:
+            spanned += len(lines := [it for it in text.splitlines() if it.strip()])
+            if _holds_rows(lines, dialect.delimiter, width):
+                swallowing[line] = len(lines)
+        used = [] if len(row) == width or line in swallowing else filled(row)
         if used[1:] and (len(row) < width or used[-1] >= width):
             raise ValueError(
                 f"Line {line} has {len(row)} cells and not {width}: {show_row(row)}; give each "
                 "empty cell its delimiter, quote the values that hold one, or delete the line."
             )
-    if swallowing and long <= 2 * len(swallowing) < max(3, count):  # Or they are the file's habit.
+    is_habit = spanned > 2 * sum(swallowing.values()) or 2 * len(swallowing) >= max(3, count)
+    if swallowing and not is_habit:
         raise ValueError(
-            f"Line {swallowing[0]} opens a quote that takes in the rows below it; remove that "
+            f"Line {min(swallowing)} opens a quote that takes in the rows below it; remove that "
             "quote, or close it."
         )
 

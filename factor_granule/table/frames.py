@@ -160,6 +160,18 @@ def _for_pandas(column: pa.Field, own_type: Any) -> pa.Field:
     return column.with_type(pa.dictionary(pa.int32(), column.type.value_type, is_ordered))
 
 
+def _has_names(row: Any) -> bool:
+    """Whether a row names its cells. A named tuple has `_1` for a name that it could not keep."""
+    is_named_tuple = all(name[0] != "_" for name in getattr(row, "_fields", "_"))
+    return is_named_tuple or isinstance(row, (Mapping, pd.Series))
+
+
+def _unrounded(cells: Any) -> Any:
+    """A column in which a gap does not make floats of long whole numbers."""
+    is_long = isinstance(cells, list) and any(type(it) is int and abs(it) > 2**53 for it in cells)
+    return np.array(cells, object) if is_long else cells
+
+
 def _as_array_or_pandas(X: Any) -> Any:
     if type(X) is np.ndarray and X.dtype.names is None or isinstance(X, pd.DataFrame):
         return X
@@ -179,15 +191,18 @@ def _as_array_or_pandas(X: Any) -> Any:
         return pd.DataFrame(X).to_numpy()
     if isinstance(X, Mapping) and not any(map(pd.api.types.is_list_like, X.values())):
         X = [X]
-    if isinstance(X, list) and X and isinstance(X[0], Mapping):
-        return pd.DataFrame(X, dtype=object)
-    if isinstance(X, Mapping) or isinstance(X, np.ndarray) and X.dtype.names:
+    if isinstance(X, list) and X and _has_names(X[0]):
+        return pd.DataFrame([*map(dict, X)] if isinstance(X[0], pd.Series) else X, dtype=object)
+    if isinstance(X, Mapping):
+        return pd.DataFrame({name: _unrounded(cells) for name, cells in X.items()})
+    if isinstance(X, np.ndarray) and X.dtype.names:
         return pd.DataFrame(X)
     try:
         array = np.asarray(X)
     except ValueError as error:
         raise ValueError("The rows of X differ in length; fill the gaps with None.") from error
-    return np.array(X, dtype=object) if array.dtype.kind in "US" else array
+    is_rounded = isinstance(X, list) and array.dtype.kind == "f" and (abs(array) > 2**53).any()
+    return np.array(X, dtype=object) if is_rounded or array.dtype.kind in "US" else array
 
 # %% ../../nbs/table/02_frames.ipynb #99fbae1f
 def as_frame(X: Any) -> Frame:

@@ -92,13 +92,14 @@ _REPEATS = 0.1  # The share of rows that may repeat an earlier row's id.
 
 
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|key|no|nr|rownum|rowid|serial)\W*$|^id[\W_]"
-    r"|^(row|record)?[\W_]?(index|number|num)$|^(row|record)$|^unnamed: 0|^__index_level)"
+    r"(?i:(^|[\W_])(id|key|no|nr|idx|uid|rownames?|serial)\W*$|^id[\W_]|^#$"
+    r"|^(row|record|case|customer|client|user|member|patient|order|account)?[\W_]?"
+    r"(id|index|number|num)$|^(row|record)$|^unnamed: 0|^__index_level)"
     r"|[a-z](I[dD]|No|Nr|Key)$"
 )
 
 
-_TIME_NAME = re.compile(r"(?i)day|date|week|month|year|time|period")
+_TIME_NAME = re.compile(r"(?i)(?<!holi)day|(?<!candi)(?<!up)date|week|month|year|time|period")
 
 
 def _is_distinct_and_whole(values: Vector, sampled: float) -> bool:

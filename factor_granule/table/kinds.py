@@ -123,7 +123,7 @@ def _given(cells: Cells, words: tuple[str, ...]) -> tuple[Values, Vector]:
 _MANY_CATEGORIES = 64
 
 
-_MAY_BE_QUANTITY = re.compile(r"(?i)(?!.*[<>=_])(\W*(\d|inf)|[a-z]{3,9}\W+(\d|[a-z]{3,9} \d))")
+_MAY_BE_QUANTITY = re.compile(r"(?i)(?!.*[<>=_])(\W*(\d|inf)|[a-z]{1,9}\W+(\d|[a-z]{3,9} \d))")
 
 
 def _infer(cells: Cells, words: tuple[str, ...]) -> Column:
@@ -150,7 +150,7 @@ def _infer(cells: Cells, words: tuple[str, ...]) -> Column:
         return as_held(replace(column, reason=reason), values)
     refuse_damage(name, values, counts, read)
     if len(values) > MANY_VALUES and not is_category:
-        refuse_units(name, values)
+        refuse_units(name, values, counts)
     return text
 
 # %% ../../nbs/table/05_kinds.ipynb #7b945921

@@ -84,7 +84,7 @@ def _is_header(first: Row, below: list[Row]) -> bool:
 
 def _is_all_names(first: Row, below: list[Row]) -> bool:
     found = _evidence(first, below)
-    return found.count("name") > 1 and "value" not in found
+    return "name" in found and "value" not in found
 
 # %% ../../nbs/table/12_layouts.ipynb #43d9736c
 def _is_numbering(row: Row) -> bool:

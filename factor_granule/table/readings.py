@@ -109,11 +109,20 @@ def refuse_damage(name: Name, values: Values, counts: Vector, read: dict[str, Ve
 _WITH_UNIT = re.compile(r"\s*-?[\d.,]+( [^\d\s]{1,8}|[^\d\sA-Z]{1,3})\s*")
 
 
-def refuse_units(name: Name, values: Values) -> None:
-    """Refuse a column of numbers that all have one unit."""
+_AMOUNT = rf"([a-z]{{1,3}}[ {CURRENCIES}]+)?-?[\d,]*\d[.,]\d+[a-z]{{0,3}}|-?[\d.,]+ [^\d\s]{{1,8}}"
+
+
+def refuse_units(name: Name, values: Values, counts: Vector) -> None:
+    """Refuse numbers that all have one unit, or mostly amounts that are too varied to be levels."""
     first = _WITH_UNIT.fullmatch(str(values.array[0]))
     if first and matches(values.texts, r"-?[\d.,]+" + re.escape(first[1].lower())).all():
         raise KindError(name, f"holds numbers such as {first[0]!r}; remove the unit, or", "levels")
+    if (
+        2 * len(values) > counts.sum()
+        and (are_amounts := matches(values.texts, _AMOUNT)).mean() > 0.5
+    ):
+        problem = f"holds amounts such as {quoted(values.array[are_amounts.argmax()])};"
+        raise KindError(name, f"{problem} make them all plain numbers, or", "levels", "ignored")
 
 # %% ../../nbs/table/04_readings.ipynb #a4ce64b0
 _PADDED_ROWS = 0.05

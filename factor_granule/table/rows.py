@@ -97,10 +97,10 @@ def name_columns(columns: list[Cells], layout: Layout) -> dict[Name, int]:
     return places
 
 # %% ../../nbs/table/15_rows.ipynb #5c89706f
-_FEW_ROWS = 10
+_FEW_ROWS, _FEW_TOTALS = 10, 0.2
 
 
-_TOTAL = "((grand |sub-?)?totals?|sum|summe|gesamt|合計|合计):?"
+_TOTAL = r"((grand |sub-?)?totals?|sum|average|mean|summe|gesamt|合計|合计)(\W.*)?"
 
 
 def refuse_totals(columns: list[Cells], labels: pd.Series) -> None:
@@ -112,6 +112,10 @@ def refuse_totals(columns: list[Cells], labels: pd.Series) -> None:
     if labels.dtype.kind in "if" and len(labels) > _FEW_ROWS:
         sums[-1] |= 2 * labels.iloc[-1] == labels.sum()
     own = labels[sums]
-    if len(own) and own.is_unique and not own.isin(labels[~sums]).all():
+    if (
+        len(own)
+        and (own.is_unique or labels.dtype.kind in "if" and sums.mean() < _FEW_TOTALS)
+        and not own.isin(labels[~sums]).all()
+    ):
         row = show_row(row_at(columns, sums.argmax()))
         raise ValueError(f"Data row {sums.argmax() + 1} is a total: {row}; delete it.")

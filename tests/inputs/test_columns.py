@@ -217,6 +217,22 @@ def test_nearly_all_numbers_never_become_text(numbers, strays):
 
 
 @pytest.mark.parametrize(
+    "forms", [["USD {}.25"], ["R$ {}.2"], ["{}.2K"], ["{} kg", "{} lb"], ["{}.5"] * 4 + ["see {}"]]
+)
+def test_varied_amounts_are_not_dropped_as_text(forms):
+    cells = [forms[it % len(forms)].format(it) for it in range(600)]
+    with pytest.raises(ValueError, match="amounts such as"):
+        read_training(pd.DataFrame({"x": cells}), np.arange(600) // 300)
+
+
+@pytest.mark.parametrize("form", ["%Y %b", "%Y-%b", "%b. %Y"])
+def test_months_are_dates(form):
+    months = pd.date_range("2000-01-01", periods=30, freq="MS")
+    table = read_training(pd.DataFrame({"x": months.strftime(form)}), np.arange(30) % 2).table
+    assert table.column(0).tolist() == [it.timestamp() for it in months]
+
+
+@pytest.mark.parametrize(
     ("cells", "kind"),
     [
         ([*ages(), "05"], "number"),
@@ -245,6 +261,7 @@ def test_a_test_without_power_drops_no_column(seed):
     ("name", "kind"),
     [
         *((it, "ignored") for it in ["id", "row_no", "Unnamed: 0", "CustomerId", "RowNumber"]),
+        *((it, "ignored") for it in ["candidate_id", "customerid", "rownames", "idx", "#"]),
         *((it, "number") for it in ["day", "week_no", "paid", "price_index", "rank"]),
     ],
 )

@@ -102,6 +102,20 @@ def test_rows_as_lists_records_and_columns(fitted, loans):
         assert_same(fitted, X, fitted, rows)
 
 
+def test_rows_that_name_their_cells(fitted, loans):
+    X = loans[0][:40]
+    turned = X[X.columns[::-1]]
+    for rows in (list(turned.itertuples(index=False)), [row for _, row in turned.iterrows()]):
+        assert_array_equal(scores(fitted, rows), scores(fitted, X))
+
+
+def test_long_whole_numbers_stay_apart():
+    codes = [10**18 + 1, 10**18 + 2] * 10
+    for X, name in (({"c": [*codes, None]}, "c"), ([[it, 0.5] for it in [*codes, 1]], 0)):
+        column = read_training(X, np.arange(21) % 2, kinds={name: "levels"}).schema.columns[0]
+        assert column.levels[:2] == tuple(map(str, codes[:2]))
+
+
 def test_one_record(fitted, loans):
     row = loans[0].iloc[[2]]
     assert_same(fitted, row, fitted, row.to_dict("records"))

@@ -248,8 +248,26 @@ def test_small_numbers_are_exact(tmp_path):
     assert X["x"].tolist() == [1e-18, 0.1 + 0.2]
 
 
-def stray(opening, closing):
-    words = {5: opening, 30: closing}
+@pytest.mark.parametrize(
+    ("above", "row", "cell"),
+    [
+        ("", "{},Mozilla/5.0 (X11; Linux),{}", "Mozilla/5.0 (X11; Linux)"),
+        ("a,tags|x,y\n", "{},u|v,{}", "u|v"),
+        ("Report; 2024\na,b,y\n", "{},u;v,{}", "u;v"),
+        ("", "{}\ta,b,c,d\t{}", "a,b,c,d"),
+        ("", "{};Smith, John, Jr.;{}", "Smith, John, Jr."),
+        ("", "{},5;2,5;{}", 2.5),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Skipped above")
+def test_another_delimiter_in_every_row(above, row, cell, tmp_path):
+    rows = "".join(row.format(it % 7, "ny"[it % 2]) + "\n" for it in range(400))
+    X, y, _ = read_file(saved(tmp_path, above + rows))
+    assert X.shape == (400, 2) and set(X.iloc[:, 1]) == {cell} and set(y) == {"n", "y"}
+
+
+def stray(opening, closing, *others):
+    words = {5: opening, 30: closing, **dict(others)}
     return "a\tb\ty\n" + "".join(f"{it}\t{words.get(it, 'x')}\t{it % 2}\n" for it in range(40))
 
 
@@ -273,6 +291,16 @@ def test_one_column_settles_the_order_of_dates_in_another(tmp_path):
         ("x,y,\n1,a,\n2,a,\n3,5,b\n4,b,\n", "t.csv", "row 3 has more than 2 cells"),
         (stray('"big one', 'pipe 12"'), "t.tsv", "Line 7 opens a quote"),
         (stray('"big one', "pipe"), "t.tsv", "Line 7 "),
+        (stray('"big', '12"', (9, "x\t1\t\n  \nNorth\n7")), "t.tsv", "Line 7 opens"),
+        (stray('"big', '12"', (33, '"a\nb"'), (35, '"c\nd"')), "t.tsv", "Line 7 opens"),
+        ("a,b,y\n" + ("x,1,0\nz,2,1\n" * 5 + "Subtotal,15,5\n") * 2, "t.csv", "11 is a total"),
+        ("a,b,y\n" + "x,1,0\nz,2,1\n" * 5 + "Total (all),15,7\n", "t.csv", "11 is a total"),
+        ("a,b,y\n" + "x,1,0\nz,2,1\n" * 5 + "Average,1.5,0.5\n", "t.csv", "11 is a total"),
+        (
+            "A,Y\nname,churn\n" + "".join(f"n{it},{it % 2}x\n" for it in range(20)),
+            "t.csv",
+            "second",
+        ),
         ("X1,X2,Y\nkids,cars,churn\n" + "1,2,yes\n0,1,no\n" * 9, "t.csv", "'kids, cars, churn'"),
         ("age,y\nyears,label\n" + "31,yes\n45,no\n" * 9, "t.csv", "second row of names"),
         ("a,b,y\n1,2,u\nNorth region\n3,4,v\n", "t.csv", "'North region'"),

@@ -1,5 +1,7 @@
 """A query holds under the types, collations, settings and drivers that databases really have."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import sqlalchemy
 from numpy.testing import assert_allclose
 from test_sql import HOSTILE, agree, one_class_each
 
-from factor_granule import FactorGranuleClassifier, make_loans
+from factor_granule import FactorGranuleClassifier, GranuleClassifier, make_loans
 
 
 @pytest.mark.parametrize("stored_as", ["real", "float8"])
@@ -19,6 +21,29 @@ def test_a_cut_holds_when_fitted_as_the_driver_reads(database, stored_as, dtype)
     model = FactorGranuleClassifier(cuts={"x": [0.7]}).fit(X, tenths >= 0.7)
     scored = database.run(model.to_sql("rows", database.dialect))
     assert scored["prediction"].tolist() == model.predict(X).tolist() == (tenths >= 0.7).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_single_precision_levels_as_the_driver_reads(database, dtype):
+    tenths = np.arange(110) % 11 / 10
+    database.put(pd.DataFrame({"x": tenths}), types={"x": "real"})
+    X, y = database.run("SELECT x FROM rows").astype(dtype), np.arange(110) % 11
+    model = GranuleClassifier(kinds={"x": "levels"}).fit(X, y)
+    assert database.run(model.to_sql("rows", database.dialect))["prediction"].tolist() == list(y)
+
+
+def test_long_decimals_and_domains(database):
+    codes = [Decimal(f"{10**18 + it}.00") for it in (1, 2)] * 5
+    X, y = pd.DataFrame({"x": codes}), [0, 1] * 5
+    model = GranuleClassifier(kinds={"x": "levels"}).fit(X, y)
+    stored = X.map(int) if database.dialect == "sqlite" else X
+    database.put(stored, types={"x": "numeric(30, 2)"})
+    assert database.run(model.to_sql("rows", database.dialect))["prediction"].tolist() == y
+    if database.dialect == "postgresql":
+        database.connection.execute("CREATE DOMAIN pg_temp.share AS real")
+        X = pd.DataFrame({"x": [0.6, 0.7] * 50})
+        model = FactorGranuleClassifier(cuts={"x": [0.7]}).fit(X, y * 10)
+        agree(database, model, X, types={"x": "pg_temp.share"})
 
 
 def test_a_collation_that_is_blind_to_case(database):

@@ -1,5 +1,7 @@
 """What a report, a saved file and a query may hold of the training rows."""
 
+import re
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -38,6 +40,19 @@ def test_declared_levels_and_crowded_tables_are_named(classifier, tmp_path):
     X = pd.DataFrame({"size": ["tiny"] * 4 + ["huge"] * 4})
     model = GranuleClassifier(kinds={"size": ["tiny", "huge"]}).fit(X, X["size"] == "tiny")
     assert "<td>tiny</td>" in report(model, tmp_path)
+
+
+def test_copies_do_not_name_an_address_in_a_narrow_table(classifier, tmp_path):
+    X = pd.DataFrame({"mail": [f"u{it}@example.com" for it in range(100)], "sex": ["m", "f"] * 50})
+    model = classifier().fit(pd.concat([X] * 12), [0, 1] * 600)
+    assert "@example" not in report(model, tmp_path)
+
+
+def test_a_chunk_that_comes_again_names_no_address(tmp_path):
+    stream = GranuleClassifier(n=4)
+    for _ in range(4):
+        stream.partial_fit(*with_addresses())
+    assert "@example" not in report(stream, tmp_path)
 
 
 def test_streams_keep_count_of_rare_levels(tmp_path):
@@ -87,3 +102,31 @@ def test_forgetting_leaves_no_level(tmp_path):
     assert (model.predict(X[2:100]) == expected[:98]).all()
     with pytest.raises(ValueError, match="last with a level of 'x'"):
         GranuleClassifier(min_count=5).fit(X, y).forget(X[:2], y[:2])
+
+
+def test_grouped_levels_are_forgotten_row_by_row(tmp_path):
+    X = pd.DataFrame({"x": ["a"] * 15 + ["b"] * 3 + ["c"] * 30, "z": np.arange(48.0)})
+    X["x"], y = X["x"] + " level", np.arange(48) % 2
+    model = GranuleClassifier(n=5, min_count=2, ranges={"z": (-1, 50)}).fit(X, y)
+    assert "a level" in report(model, tmp_path)
+    assert "a level" not in report(model.forget(X[:13], y[:13]), tmp_path)
+    model.forget(X[15:16], y[15:16]).forget(X[16:17], y[16:17])
+    with pytest.raises(ValueError, match="last with a level of 'x'"):
+        model.forget(X[17:18], y[17:18])
+
+
+def test_only_a_range_that_the_fit_was_given_frees_an_end():
+    X, y = pd.DataFrame({"z": np.arange(20.0), "flag": np.arange(20) == 5}), np.arange(20) % 2
+    model = GranuleClassifier(n=4).fit(X, y).forget(X[5:6], y[5:6])  # True is nobody's value.
+    with pytest.raises(ValueError, match="greatest value of 'z'"):
+        model.set_params(ranges={"z": (-9, 99)}).forget(X[19:], y[19:])
+
+
+def test_a_version_1_file_forgets_ordinary_rows(tmp_path):
+    X, y = make_loans(400)
+    X = X[["purpose", "housing"]].assign(children=np.arange(400) % 4)
+    GranuleClassifier(n=4, min_count=5, alpha=0.1).fit(X, y).save(path := tmp_path / "model.json")
+    text = re.sub(r'"(support|holders)":\s*\[[^]]*\]', r'"no \1": 0', path.read_text())
+    path.write_text(text)
+    model = load(path).forget(X[:4], y[:4])
+    assert model.model_.granules.totals.sum() == 396 and "car" in report(model, tmp_path)
