@@ -24,13 +24,13 @@ from tqdm import tqdm
 
 from factor_granule import GranuleClassifier, SweepClassifier, error_sequence
 from factor_granule.granule.choosing_n import CANDIDATES, find_copies, leave_one_out_errors
+from factor_granule.granule.granules import count_granules
 from factor_granule.granule.indexing import prepare
-from factor_granule.granule.lineups import count_runs, line_up
+from factor_granule.granule.model import GranuleModel, classify
 from factor_granule.granule.randomization import pseudo_features
 from factor_granule.granule.ranges import Settings, fit_grid
-from factor_granule.granule.voting import GranuleModel, classify
-from factor_granule.sweep.merging import link_points, walk
-from factor_granule.sweep.mixed_domain import extremes, partition_wall
+from factor_granule.sweep.mixed_domain import mixed_domain, partition_wall
+from factor_granule.sweep.model import Trial
 from factor_granule.table.table import read_table
 from factor_granule.table.training import read_training
 
@@ -52,6 +52,9 @@ MORE_SEQUENCES = {
     "letter": [(1.0, 0.02)],
 }
 SHOWN_BY_CLASS = ("car", "glass")
+
+# What n and α are multiplied by in the test of stability. The first pair is the start.
+MOVES = ((1, 1), (0.9, 1), (1.1, 1), (1, 0.9), (1, 1.1), (0.5, 1), (2, 1))
 
 
 def min_count(threshold: float, rows: int) -> float:
@@ -85,6 +88,16 @@ def sequences(name: str, X: pd.DataFrame, y: pd.Series) -> Iterator[Record]:
             yield case | {it: errors[it, label].tolist() for it in ("training", "control")}
 
 
+def stability(X: pd.DataFrame, y: pd.Series) -> Iterator[Record]:
+    """The errors after each of `MOVES` from α = 1 and three values of n, with the same draws."""
+    starts = {"20": 20, "N": len(y), "10N": 10 * len(y)}
+    for n_times, alpha in MOVES:
+        pseudo, ns = with_own_draws(X, y, alpha, 0.0), [round(n * n_times) for n in starts.values()]
+        errors = error_sequence(pseudo, y, ns, cv=folds(y, FOLDS), n_jobs=1)
+        case = {"n times": n_times, "alpha": alpha, "start": list(starts)}
+        yield case | {it: errors[it, "all"].tolist() for it in ("training", "control")}
+
+
 def leaked_error(pseudo: np.ndarray, y: Any) -> float:
     """A LEAK: the control error at n = N when the granules count the control labels too.
 
@@ -110,9 +123,9 @@ def trials(X: pd.DataFrame, y: pd.Series, train: np.ndarray, control: np.ndarray
     for threshold, alpha in product(THRESHOLDS, ALPHAS):
         settings = Settings(1, alpha, min_count(threshold, len(y)))
         grid = fit_grid(training.schema, training.table, training.weights, settings)
-        lineup = line_up(training, grid)
         for n in sorted({*CANDIDATES, len(y), 10 * len(y), 100 * len(y)}):
-            model = GranuleModel(replace(grid, n=n), count_runs(lineup, n))
+            grid = replace(grid, n=n)
+            model = GranuleModel(grid, count_granules(training, grid))
             inside = leave_one_out_errors(training, copies, model)
             outside = np.count_nonzero(training.classes[classify(table, model)] != truth)
             rows.append((threshold, alpha, n, inside, outside))
@@ -171,19 +184,18 @@ class MidpointSweep(SweepClassifier):
 
     def _learn(self, training: Any) -> Any:
         model = super()._learn(training)
-        stages, projections, _ = walk(model, training.table.block(slice(None)))
-        bounds = model.bounds.copy()
+        trial, bounds = Trial(model, training.table.block(slice(None))), model.bounds.copy()
         for link in np.flatnonzero(model.stalled):
-            rows, signs = link_points(training.codes, training.weights, *model.links[link])
-            last = model.starts[link + 1] - 1
-            mixed = model.starts[link] + stages[link, rows] == last
-            a, b, _, _ = extremes(projections[link, rows[mixed]], signs[mixed])
-            bounds[last] = partition_wall(a, b)
+            (negative, first, last), stage = model.links[link], model.starts[link + 1] - 1
+            mixed = trial.stages[link] == stage
+            values, codes = trial.projections[link, mixed], training.codes[mixed]
+            sides = values[codes == negative], values[(first <= codes) & (codes <= last)]
+            bounds[stage] = partition_wall(*mixed_domain(*sides))
         return replace(model, bounds=bounds)
 
 
 def sweep_variants(X: pd.DataFrame, y: pd.Series) -> Record:
-    """The test error of each variant and yardstick, and whether the paper's sweep stalls."""
+    """The test error of each variant and yardstick, and where the sweeps stall."""
     X_train, X_test, y_train, y_test = first_fold(X, y)
     models = {
         "midpoint wall": MidpointSweep(n_jobs=1),
@@ -196,7 +208,15 @@ def sweep_variants(X: pd.DataFrame, y: pd.Series) -> Record:
         name: 1 - model.fit(X_train, y_train).score(X_test, y_test)
         for name, model in models.items()
     }
-    return {"stalls": bool(models["midpoint wall"].model_.stalled.any())} | errors
+    plain, whitened = (
+        models[f"{metric}, pairwise"].model_.stalled for metric in ("standardized", "mahalanobis")
+    )
+    return errors | {
+        "stalls": bool(models["midpoint wall"].model_.stalled.any()),
+        "stalled pairs": plain.sum(),
+        "cured by whitening": (plain & ~whitened).sum(),
+        "stalled by whitening": (whitened & ~plain).sum(),
+    }
 
 
 def measure(name: str, X: pd.DataFrame, y: pd.Series) -> dict[str, list[Record]]:
@@ -204,8 +224,10 @@ def measure(name: str, X: pd.DataFrame, y: pd.Series) -> dict[str, list[Record]]
     parts = {"sweep": [sweep_variants(X, y)]}
     if name in PAPER_TABLES:
         shape = {"rows": len(y), "features": X.shape[1], "classes": y.nunique()}
+        shape["complete rows"] = len(X.dropna())
         parts["ten folds"] = [shape | search(X, y) | cross_validated(X, y)]
         parts["sequences"], parts["leaks"] = list(sequences(name, X, y)), list(leaks(X, y))
+        parts["stability"] = list(stability(X, y))
     return parts
 
 

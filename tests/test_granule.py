@@ -17,9 +17,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from factor_granule import GranuleClassifier, IndexMatrix, error_sequence, make_loans
 from factor_granule.granule.choosing_n import find_copies, leave_one_out_errors
 from factor_granule.granule.granules import count_granules
-from factor_granule.granule.indexing import Grid, index_matrix, interval_starts
-from factor_granule.granule.ranges import Settings, fit_grid
-from factor_granule.granule.voting import GranuleModel, estimates
+from factor_granule.granule.indexing import Grid, index_matrix
+from factor_granule.granule.model import GranuleModel, estimates
+from factor_granule.granule.ranges import Settings, fit_grid, interval_starts
 from factor_granule.table.frames import LIMITS
 from factor_granule.table.training import read_training
 from factor_granule.views.granule_plots import plot_granules

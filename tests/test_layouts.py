@@ -5,18 +5,12 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from factor_granule import GranuleClassifier, SweepClassifier
 from factor_granule.engine.threads import in_threads
-from factor_granule.sweep.direction import class_sums
-from factor_granule.sweep.mixed_domain import extremes, project
 from factor_granule.table.labels import read_labels
-from factor_granule.table.table import read_only
 
-quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 LAYOUTS = {
     "by columns": np.asfortranarray,
     "single floats by columns": lambda X: np.asfortranarray(X, np.float32),
@@ -65,26 +59,10 @@ def test_many_criteria_are_the_same_on_any_number_of_threads(multiclass):
     X = rng.normal(size=(len(y), 4)) + y[:, None]
     one, two = (SweepClassifier(multiclass=multiclass, n_jobs=it).fit(X, y) for it in (1, 2))
     assert_array_equal(one.model_.directions, two.model_.directions)
-    first_stages = one.model_.directions[one.model_.starts[:-1]]
+    first_stages = one.model_.paper_scale[0][one.model_.starts[:-1]]
     for (negative, first, last), found in zip(one.model_.links, first_stages, strict=True):
         positive = (y >= first) & (y <= last)
         assert_allclose(found, X[positive].mean(axis=0) - X[y == negative].mean(axis=0))
-
-
-@quick
-@given(st.integers(0, 999), st.integers(0, 13))
-def test_four_points_at_a_time_match_one_at_a_time(seed, count):
-    rng = np.random.default_rng(seed)
-    numbers, ones = read_only(rng.normal(size=(20, 3))), np.empty((20, 0), np.int32)
-    rows, weights = rng.permutation(20)[:count].astype(np.int32), rng.normal(size=count)
-    direction, found = rng.normal(size=3), np.empty(count)
-    project(numbers, ones, rows, direction, found)
-    assert_array_equal(found, [sum(direction * numbers[row]) for row in rows])
-    ends = found[weights > 0].min(initial=np.inf), found[weights < 0].max(initial=-np.inf)
-    assert extremes(found, weights)[:2] == ends
-    sides, points = np.maximum([-weights, weights], 0), np.c_[numbers[rows] * 2 - 1, np.ones(count)]
-    ruler = np.array([[2.0] * 3, [1.0] * 3])
-    assert_allclose(class_sums(numbers, ones, rows, weights, ruler, 3), sides @ points, atol=1e-12)
 
 
 @pytest.mark.parametrize("late", [[], [0], [-1], [5], [2, 3]])

@@ -1,8 +1,11 @@
-"""Every notebook runs, and the package is what the notebooks export."""
+"""Every notebook runs, so does the code that its page shows, and the package is their export."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -14,6 +17,7 @@ NOTEBOOKS = sorted(
     for path in (ROOT / "nbs").rglob("*.ipynb")
     if ".ipynb_checkpoints" not in path.parts
 )
+HIDDEN = re.compile(r"^#\| *(hide|exporti|(echo|include): *false)\b", re.MULTILINE)
 
 
 def nbdev(command, *arguments, cwd=ROOT, **variables):
@@ -32,6 +36,25 @@ def sources(package):
 def test_notebook_runs(notebook, tmp_path):
     # A fresh cache, because numba cannot tell when a cell's kernel calls one that has changed.
     nbdev("test", notebook, "--n-workers", "0", XDG_CACHE_HOME=str(tmp_path))
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS)
+def test_the_visible_code_runs_alone(notebook, tmp_path):
+    page = json.loads((ROOT / notebook).read_text("utf-8"))
+    code = ["".join(it["source"]) for it in page["cells"] if it["cell_type"] == "code"]
+    shown = [cell for cell in code if not HIDDEN.search(cell)]
+    if shown == code:
+        pytest.skip("it hides nothing, so test_notebook_runs has run just this code")
+    (script := tmp_path / "page.py").write_text("\n\n".join(shown), "utf-8")
+    variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "MPLBACKEND": "agg"}
+    done = subprocess.run(
+        [sys.executable, script],
+        cwd=(ROOT / notebook).parent,
+        env=variables,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
 
 
 def test_package_is_the_export_of_the_notebooks(tmp_path):

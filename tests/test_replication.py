@@ -58,12 +58,31 @@ def test_trials_are_the_estimators_and_choose_without_control_labels():
     assert not relabelled["control"].equals(found["control"])
 
 
+def test_stability_starts_on_the_error_sequence_and_moves_off_it():
+    X, y = made_up()
+    y = y.sample(frac=1, random_state=0, ignore_index=True)
+    start, *moved = replication.stability(X, y)
+    (sequence,) = replication.sequences("other", X, y)
+    for sample in ("training", "control"):
+        errors = dict(zip(sequence["n"], sequence[sample], strict=True))
+        assert start[sample][1:] == [errors[len(y)], errors[10 * len(y)]]
+    assert all(it["control"] != start["control"] for it in moved)
+
+
 def test_midpoint_wall_halves_the_stalled_domain():
     # The first stage settles −5 and 30, and the second stalls on the domain from 0 to 20.
     X = np.c_[[-5.0, 0, 1, 2, 3, 14, 15, 16, 17, 20, 30]]
     y = [0, 1, 0, 0, 0, 1, 1, 1, 1, 0, 1]
     model = replication.MidpointSweep().fit(X, y)
     assert model.predict([[-1], [9.9], [10.1], [21]]).tolist() == [0, 0, 1, 1]
+
+
+def test_midpoint_wall_of_a_later_link():
+    # The second link stalls on the domain from 0 to 20. Class 0 is no part of it.
+    X = np.c_[[-5.0, 0, 1, 2, 3, 14, 15, 16, 17, 20, 30, 4, 5], [0] * 11 + [100] * 2]
+    y = [1, 2, 1, 1, 1, 2, 2, 2, 2, 1, 2, 0, 0]
+    model = replication.MidpointSweep().fit(X, y)
+    assert model.predict([[9.9, 0], [10.1, 0], [4, 100]]).tolist() == [1, 2, 0]
 
 
 def test_openml_tables_are_saved_and_a_broken_download_goes_on(tmp_path, monkeypatch):

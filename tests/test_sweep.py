@@ -1,6 +1,7 @@
 """The sweep against a naive twin, and on the tables that strain it."""
 
 import tracemalloc
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from factor_granule import SweepClassifier, make_loans
 from factor_granule.sweep import fitting, serial
 from factor_granule.sweep.coordinates import weighted_medians
-from factor_granule.sweep.points import Part, stalled_wall
+from factor_granule.sweep.points import Part, Points, stalled_wall
 from factor_granule.table.frames import LIMITS
 
 METRICS = ["euclidean", "standardized", "mahalanobis"]
@@ -74,6 +75,33 @@ def test_numbers_match_the_naive_sweep(metric, seed):
         assert_allclose(criterion.wall, wall, rtol=1e-7)
 
 
+def by_hand(X, positive, later):
+    """The directions in exact fractions, and the verdicts on some `later` points."""
+    X, directions, verdicts = X.astype(object) * Fraction(1), [], np.full(len(later), -1)
+    while True:
+        directions.append(w := X[positive].mean(axis=0) - X[~positive].mean(axis=0))
+        along, asked = X @ w, later @ w
+        a, b = min(along[positive]), max(along[~positive])
+        mixed = (a <= along) & (along <= b)
+        if a > b or mixed.all():
+            wall = naive_wall(along, positive, np.ones(len(X)))
+            return directions, np.where(verdicts < 0, asked > wall, verdicts)
+        verdicts = np.where((verdicts < 0) & ((asked < a) | (asked > b)), asked > b, verdicts)
+        X, positive = X[mixed], positive[mixed]
+
+
+def test_whole_numbers_agree_with_exact_fractions():
+    rng = np.random.default_rng(0)
+    for _ in range(400):
+        rows, width = rng.integers(6, 19), rng.integers(2, 5)
+        X, later = rng.integers(1, 4, (rows, width)), rng.integers(0, 5, (40, width))
+        positive, later = np.r_[False, True, rng.random(rows - 2) < 0.5], np.vstack([X, later])
+        directions, verdicts = by_hand(X, positive, later)
+        model = SweepClassifier().fit(X, positive)
+        assert_allclose(model.criteria_[0].directions, np.array(directions, float), rtol=1e-15)
+        assert_array_equal(model.predict(later), verdicts)
+
+
 @each_metric
 def test_text_and_gaps_match_their_dense_coding(metric):
     X, y = clouds(400, gap=0.7)
@@ -95,10 +123,9 @@ def test_histograms_find_the_wall_that_sorting_finds(shape, rows):
         positive, weights = rng.random(rows) < 0.4, rng.integers(1, 300, rows).astype(float)
         values = rng.normal(size=rows) + positive * (shape != "noise")
         values = {"ties": values.round(), "heavy tails": values**9}.get(shape, values)
-        read = (values[:, None], np.empty((rows, 0), np.int32))
-        signed = np.where(positive, weights, -weights)
-        part = Part(lambda read=read: read, np.arange(rows, dtype=np.int32), signed)
-        wall = stalled_wall(part, *part.project(np.ones(1))[2:])
+        part = Part(values[:, None], np.empty((rows, 0), np.int32), positive, weights, (0, 1, 1))
+        points = Points(lambda question, part=part: [question(part)])
+        wall = stalled_wall(points, *points.project(np.ones(1))[2:])
         assert wall == naive_wall(values, positive, weights)
 
 
@@ -216,9 +243,8 @@ def test_criteria_reproduce_predictions_in_the_stated_order_of_operations():
 
 
 @each_metric
-def test_threads_batches_and_memory_change_nothing(metric, monkeypatch):
-    for name in ("_PART_CELLS", "_FEW_CELLS", "_SPARE_BYTES"):
-        monkeypatch.setattr(fitting, name, 0)
+def test_threads_and_batches_change_nothing(metric, monkeypatch):
+    monkeypatch.setattr(fitting, "_PART_CELLS", 0)
     X, y = clouds(20_000)
     X = X.astype(np.float32)
     scores = SweepClassifier(metric, n_jobs=1).fit(X.astype(float), y).decision_function(X)

@@ -16,6 +16,7 @@ from ..engine.kernels import Matrix, Vector
 from ..engine.threads import thread_count
 from ..granule.choosing_n import fit_model
 from ..granule.explaining import explain_rows
+from ..granule.model import GranuleModel, classify, estimates, importances
 from ..granule.ranges import Settings, is_fixed, may_be_fixed
 from factor_granule.granule.streams import (
     Fitted,
@@ -24,7 +25,6 @@ from factor_granule.granule.streams import (
     forget_chunk,
     merge_fits,
 )
-from ..granule.voting import GranuleModel, classify, estimates, importances
 from ..scale.dispatch import by_partition
 from ..table.columns import Schema
 from ..table.frames import is_dask

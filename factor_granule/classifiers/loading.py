@@ -13,8 +13,8 @@ from .granule import GranuleClassifier
 from .sweep import SweepClassifier
 from ..combined.terms import AdditiveModel
 from ..export.saving import FilePath, read_model
-from ..granule.voting import GranuleModel
-from ..sweep.merging import SweepModel
+from ..granule.model import GranuleModel
+from ..sweep.model import SweepModel
 
 # %% ../../nbs/classifiers/07_loading.ipynb #0bbe3650
 _ESTIMATORS: dict[type, Any] = {

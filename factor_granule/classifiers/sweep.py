@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 from .base import TableClassifier
 from ..engine.kernels import Matrix, Vector
 from ..scale.dispatch import by_partition
-from ..sweep.explaining import Criterion, explain_block, read_criteria
 from ..sweep.fitting import fit_sweep
-from ..sweep.merging import SweepModel, class_scores, walk, winning_classes
+from ..sweep.model import Criterion, SweepModel, Trial, explain_block, read_criteria
 from ..table.table import Table
 from ..table.training import Training
 from ..views.sweep_portrait import SweepPortrait
@@ -73,12 +72,8 @@ class SweepClassifier(TableClassifier):
     @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row of `X`."""
-
-        def winners(block: Matrix) -> NDArray[Any]:
-            distances = walk(self.model_, block, chain=not self.model_.pairwise)[2]
-            return winning_classes(self.model_, distances)
-
-        return self._rows(X).label(self.classes_, winners, self.n_jobs)
+        table = self._rows(X)
+        return table.label(self.classes_, lambda it: Trial(self.model_, it).winners(), self.n_jobs)
 
     @by_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -90,9 +85,8 @@ class SweepClassifier(TableClassifier):
         """
 
         def scores(block: Matrix) -> Matrix:
-            distances = walk(self.model_, block)[2]
-            is_binary = len(self.classes_) == 2
-            return distances[0] if is_binary else class_scores(self.model_, distances)
+            trial = Trial(self.model_, block)
+            return trial.distances()[0] if len(self.classes_) == 2 else trial.scores()
 
         table, classes = self._rows(X), len(self.classes_)
         shape = (table.rows,) if classes == 2 else (table.rows, classes)

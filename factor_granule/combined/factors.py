@@ -21,7 +21,7 @@ from .settings import Settings
 from .terms import MOST_FEATURES, source_formula, source_values
 from .twins import standard_units
 from ..engine.kernels import Codes, Matrix, Vector, kernel
-from ..sweep.direction import ridge, whitened_direction
+from ..sweep.metrics import ridge, whitened_direction
 from ..table.columns import Column
 
 # %% ../../nbs/combined/11_factors.ipynb #f5032dd3

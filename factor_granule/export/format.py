@@ -58,6 +58,7 @@ class StageRecord(Struct):
     low: Bound
     high: Bound
     length: Bound
+    scale: Annotated[float, Meta(gt=0)] = 1.0
 
 
 class CriterionRecord(Struct):

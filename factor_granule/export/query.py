@@ -16,7 +16,7 @@ from .dialects import Dialect, case
 from .engines import find_dialect
 from .records import Model
 from .scoring import Scoring, Step, check_size, score_steps
-from ..sweep.merging import SweepModel
+from ..sweep.model import SweepModel
 from ..table.columns import Schema
 
 # %% ../../nbs/export/08_query.ipynb #86c49a31

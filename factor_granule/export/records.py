@@ -20,9 +20,9 @@ from ..engine.kernels import Codes, Vector
 from . import format as saved
 from ..granule.granules import Granules
 from ..granule.indexing import Grid
-from ..granule.voting import GranuleModel
+from ..granule.model import GranuleModel
 from ..sweep.coordinates import lay_out
-from ..sweep.merging import SweepModel, class_links
+from ..sweep.model import SweepModel, class_links
 from ..table.columns import Column
 
 # %% ../../nbs/export/02_records.ipynb #43de7579
@@ -64,7 +64,7 @@ def _pack_sweep(model: SweepModel) -> saved.SweepRecord:
         saved.SweepFeatureRecord(stand_ins.get(at), at in flagged, importance)
         for at, importance in enumerate(model.importances.tolist())
     ]
-    numbers = np.column_stack([model.bounds, model.lengths]).tolist()
+    numbers = np.column_stack([model.bounds, model.lengths, model.scales]).tolist()
     stages = [
         saved.StageRecord(direction, *_bounds(others))
         for direction, others in zip(model.directions.tolist(), numbers, strict=True)
@@ -92,6 +92,7 @@ def _unpack_sweep(record: saved.SweepRecord, features: Features, classes: int) -
         np.array([it.stalled for it in criteria]),
         np.array([_shaped(it.direction, "weights", width) for it in stages]),
         np.array([(float(it.low), float(it.high)) for it in stages]),
+        np.array([it.scale for it in stages]),
         np.array([float(it.length) for it in stages]),
         np.array([it.importance for it in own]),
     )

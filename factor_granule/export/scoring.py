@@ -17,9 +17,9 @@ from ..combined.terms import AdditiveModel
 from ..engine.kernels import Matrix, Vector
 from .dialects import Dialect, case
 from .records import Features, Model
-from ..granule.indexing import interval_starts
-from ..granule.voting import GranuleModel, find_granules
-from ..sweep.merging import SweepModel
+from ..granule.model import GranuleModel, find_granules
+from ..granule.ranges import interval_starts
+from ..sweep.model import SweepModel
 from ..table.columns import UNSEEN
 from ..table.table import read_only
 

@@ -21,14 +21,14 @@ from factor_granule.granule.choosing_n import (
     leave_one_out_errors,
     table_keys,
 )
-from ..granule.granules import add_granules, count_granules, count_holders
+from ..granule.granules import add_granules, count_granules
 from ..granule.indexing import Grid
+from ..granule.model import GranuleModel
 from ..granule.pregranulation import Variants, count_variants
-from ..granule.ranges import Settings, draw_grid
-from ..granule.voting import GranuleModel
+from ..granule.ranges import Settings, count_holders, draw_grid
 from .shuffling import shuffle
 from .spread import Spread
-from ..table.surveys import join_surveys, survey
+from ..table.table import extremes, join_extremes
 from ..table.training import Training
 
 # %% ../../nbs/scale/07_granules.ipynb #6d5c7221
@@ -41,11 +41,9 @@ def spread_grid(spread: Spread, settings: Settings) -> Grid:
             lambda found: count_variants(*map(np.concatenate, zip(*found, strict=True))),
         )
 
-    surveyed = spread.parts.fold(lambda part: survey(part.table), join_surveys)
+    ends = spread.parts.fold(lambda part: extremes(part.table), join_extremes)
     variants = map(variants_of, range(len(spread.schema.features)))
-    return draw_grid(
-        spread.schema, surveyed, variants if settings.min_count > 1 else None, settings
-    )
+    return draw_grid(spread.schema, ends, variants if settings.min_count > 1 else None, settings)
 
 # %% ../../nbs/scale/07_granules.ipynb #e0d05c10
 def count_models(spread: Spread, grids: list[Grid], vote: str) -> list[GranuleModel]:

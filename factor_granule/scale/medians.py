@@ -11,7 +11,8 @@ import numpy as np
 from ..engine.kernels import Matrix
 from .partitions import Partitions
 from ..sweep.coordinates import weighted_medians
-from ..sweep.stall import HIGH, LOW, POSITIVE, histogram, merge_histograms
+from ..sweep.points import Bins, merge_histograms
+from ..sweep.stall import HIGH, LOW, POSITIVE
 from ..table.training import Training
 
 # %% ../../nbs/scale/08_medians.ipynb #aa91eed8
@@ -31,7 +32,8 @@ def _histograms(parts: Partitions, spans: dict[int, Matrix], ends: Matrix) -> li
     def of_feature(part: Training, at: int) -> Matrix:
         halves = part.table.column(at).clip(*ends[:, at]) / 2  # So that no width overflows.
         known = halves == halves
-        return histogram(halves[known], part.weights[known], *spans[at], _BINS)
+        low, high = spans[at]
+        return Bins(low, high, _BINS).histogram(halves[known], part.weights[known], side=1)
 
     return parts.fold(
         lambda part: [of_feature(part, at) for at in spans],

@@ -20,12 +20,10 @@ from .partitions import Partitions
 from .spread import Spread
 from ..sweep.coordinates import Coordinates, coordinates_from
 from ..sweep.fitting import lighten, sweep_links
-from ..sweep.merging import Link, SweepModel, link_points
-from ..sweep.mixed_domain import Extremes
-from ..sweep.points import Part, Parts
+from ..sweep.model import SweepModel
+from ..sweep.points import Extremes, Link, Part, Points
 from ..table.support import row_keys
-from ..table.surveys import join_surveys, survey
-from ..table.table import read_only
+from ..table.table import extremes, join_extremes, read_only
 from ..table.training import Training
 
 # %% ../../nbs/scale/09_sweep.ipynb #4eb0a0c6
@@ -44,7 +42,7 @@ def _in_play(link: Link, piece: Piece, mask: Any) -> Part:
     numbers = read_only(numbers)
     if mask is not None:
         codes = np.where(np.unpackbits(mask, count=len(codes)), codes, np.int32(-1))
-    return Part(lambda: (numbers, ones), *link_points(codes, weights, *link))
+    return Part(numbers, ones, codes, weights, link)
 
 # %% ../../nbs/scale/09_sweep.ipynb #df97706e
 def _narrow(link: Link, direction: Vector, a: float, b: float, piece: Piece, mask: Any) -> Any:
@@ -52,7 +50,7 @@ def _narrow(link: Link, direction: Vector, a: float, b: float, piece: Piece, mas
     part, kept = _in_play(link, piece, mask), np.zeros(len(piece[2]), bool)
     part.project(direction)
     part.keep(a, b)
-    kept[part.rows] = True
+    kept[np.concatenate(part.rows)] = True
     return np.packbits(kept)
 
 
@@ -65,7 +63,7 @@ def _answer(
     return question(part)
 
 # %% ../../nbs/scale/09_sweep.ipynb #b1d4ac04
-class SpreadPoints(Parts):
+class SpreadPoints(Points):
     """The `Points` of one criterion, among pieces that stay on the workers."""
 
     def __init__(self, points: Partitions, link: Link) -> None:
@@ -80,9 +78,9 @@ class SpreadPoints(Parts):
         return list(dask.compute(*found))
 
     def project(self, direction: Vector) -> Extremes:
-        extremes = super().project(direction)
+        found = super().project(direction)
         self.direction = direction
-        return extremes
+        return found
 
     def keep(self, a: float, b: float) -> None:
         narrow = partial(_narrow, self.link, self.direction, a, b)  # type: ignore[arg-type]
@@ -96,7 +94,7 @@ def sweep_spread(spread: Spread, metric: str, pairwise: bool) -> SweepModel:
     coordinates = coordinates_from(
         spread.schema.features,
         spread.rows,
-        parts.fold(lambda part: survey(part.table), join_surveys),
+        parts.fold(lambda part: extremes(part.table), join_extremes),
         lambda rows: replace(spread, parts=parts).take(rows)[::2],
         partial(exact_medians, parts),
     )

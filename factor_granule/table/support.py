@@ -25,7 +25,7 @@ Keys: TypeAlias = NDArray[np.uint64]
 @kernel
 def mix_bits(bits: Any, feature: int) -> Any:
     """A hash of 64 `bits`, which is another one for each `feature`."""
-    bits += np.uint64(feature + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = bits + np.uint64(feature + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))

@@ -16,8 +16,8 @@ from ..combined.plan import make_plan
 from ..combined.terms import probabilities
 from ..engine.kernels import Vector
 from ..granule.choosing_n import fit_model
+from ..granule.model import estimates
 from ..granule.ranges import Settings
-from ..granule.voting import estimates
 from ..table.table import Table
 from ..table.training import Training
 from .marks import finite_range, show_column

@@ -15,8 +15,8 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..granule.choosing_n import fit_model
+from ..granule.model import importances
 from ..granule.ranges import Settings
-from ..granule.voting import importances
 from ..table.table import sample_rows
 from ..table.training import Training, read_training
 from .intervals import intervals_view

@@ -16,8 +16,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 
 from ..engine.kernels import Matrix, Vector
 from ..granule.explaining import granule_labels
-from ..granule.indexing import MISSING
-from ..granule.voting import GranuleModel
+from ..granule.kernels import MISSING
+from ..granule.model import GranuleModel
 from ..table.columns import Column
 from ..table.values import EPOCH
 from .charts import largest

@@ -11,7 +11,7 @@ import numpy as np
 from ..engine.kernels import Indices
 from ..engine.threads import lazy
 from ..granule.explaining import granule_labels
-from ..granule.voting import GranuleModel, estimates, find_granules
+from ..granule.model import GranuleModel, estimates, find_granules
 from ..table.table import Table
 from .charts import MOST_BARS, Bars, Chart, Heat, largest, named_side
 from .portraits import Portrait, Sheet, class_to_explain, value_labels

@@ -9,7 +9,7 @@ __all__ = ['intervals_view']
 import numpy as np
 
 from ..granule.choosing_n import fit_model
-from ..granule.indexing import MISSING
+from ..granule.kernels import MISSING
 from ..granule.ranges import Settings
 from ..table.training import Training
 from factor_granule.views.marks import (

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..engine.kernels import Codes, Matrix, Vector
-from ..granule.voting import GranuleModel, find_granules
+from ..granule.model import GranuleModel, find_granules
 from ..table.columns import Column, show_value
 from ..table.table import read_only, sample_rows
 from .style import GREY, class_key, class_style, literal

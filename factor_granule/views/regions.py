@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from ..engine.kernels import Indices
+from ..granule.model import classify
 from ..granule.ranges import Settings
-from ..granule.voting import classify
 from ..table.columns import Column
 from ..table.table import Table
 from ..table.training import Training

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..granule.choosing_n import fit_model
+from ..granule.model import GranuleModel, classify
 from ..granule.ranges import Settings
-from ..granule.voting import GranuleModel, classify
 from ..table.columns import Schema
 from ..table.table import Table
 from ..table.training import Training

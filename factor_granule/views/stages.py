@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..sweep.explaining import explain_block, read_criteria
 from ..sweep.fitting import fit_sweep
+from ..sweep.model import explain_block, read_criteria
 from ..table.training import Training
 from .marks import figure_legend, finite_range, show_column
 from .samples import only_features

@@ -10,8 +10,7 @@ import numpy as np
 
 from ..engine.kernels import Indices
 from ..engine.threads import lazy
-from ..sweep.explaining import explain_block
-from ..sweep.merging import SweepModel
+from ..sweep.model import SweepModel, explain_block
 from ..table.table import Table
 from ..table.values import listed
 from factor_granule.views.charts import (
@@ -33,7 +32,7 @@ def _stages(model: SweepModel, part: int) -> slice:
 
 def _direction_chart(portrait: "SweepPortrait", part: int) -> Chart:
     model, title = portrait.model, portrait.names[part]
-    directions = model.directions[_stages(model, part)]
+    directions = model.paper_scale[0][_stages(model, part)]
     most = abs(directions).max(axis=1, keepdims=True, initial=0)
     scaled = directions / np.where(most > 0, most, 1)
     shown = largest(abs(scaled).sum(axis=0), MOST_BARS)
@@ -55,7 +54,7 @@ def _projection_chart(portrait: "SweepPortrait", row: Table) -> Bars:
     numbers, ones = model.coordinates.points(row.block())
     present: Indices = np.append(np.arange(numbers.shape[1]), ones[ones >= 0])
     point = np.append(numbers, np.ones(len(present) - numbers.size))
-    direction = model.directions[_stages(model, reason["criterion"])][reason["stage"]]
+    direction = model.paper_scale[0][_stages(model, reason["criterion"])][reason["stage"]]
     parts = direction.take(present) * point
     low, high = (signed(reason[end], ",.4g") for end in ("low", "high"))
     rules = {
@@ -105,7 +104,8 @@ class SweepPortrait(Portrait):
 
     def sheet(self, part: int) -> Sheet:
         own = _stages(self.model, part)
-        numbers = np.hstack([self.model.bounds[own], self.model.directions[own]]).T.tolist()
+        directions, bounds = self.model.paper_scale
+        numbers = np.hstack([bounds[own], directions[own]]).T.tolist()
         rows = zip(["mixed from", "mixed to", *self.coordinates], numbers, strict=True)
         lines = [[name, *(signed(it, "z.6g") for it in values)] for name, values in rows]
         head = ["stage", *map(str, range(own.stop - own.start))]

@@ -16,7 +16,7 @@ from factor_granule import (
 )
 from factor_granule.combined.axes import Axis, Factor
 from factor_granule.combined.terms import AdditiveModel, Term
-from factor_granule.granule.indexing import interval_starts
+from factor_granule.granule.ranges import interval_starts
 from factor_granule.table.columns import Column, Schema
 
 MODELS = {
