@@ -1,7 +1,6 @@
 """Classify tables with models that a person can read."""
 
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
 
 from factor_granule.classifiers.combined import FactorGranuleClassifier
 from factor_granule.classifiers.granule import GranuleClassifier
@@ -12,8 +11,7 @@ from factor_granule.classifiers.sweep import SweepClassifier
 from factor_granule.granule.error_sequences import error_sequence
 from factor_granule.table.loans import make_loans
 
-if TYPE_CHECKING:
-    from factor_granule.views.explore import explore
+lazy from factor_granule.views.explore import explore
 
 __version__ = version("factor_granule")
 __all__ = [
@@ -27,12 +25,3 @@ __all__ = [
     "load",
     "make_loans",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    """Import `explore` on first use, because it needs matplotlib and ipywidgets."""
-    if name != "explore":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from factor_granule.views.explore import explore
-
-    return explore

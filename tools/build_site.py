@@ -16,7 +16,7 @@ from site_sidebar import sidebar
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTEBOOKS, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
-KATEX_VERSION = "0.19.6"
+KATEX_VERSION = "0.19.12"
 KATEX = NOTEBOOKS / "assets" / "katex"
 
 
@@ -32,7 +32,7 @@ def lacking() -> list[str]:
             "    micromamba run -n quarto python tools/build_site.py"
         )
     if not (KATEX.exists() or shutil.which("npm")):
-        advice.append("npm, which fetches KaTeX once: install Node.js from https://nodejs.org")
+        advice.append("npm, which fetches KaTeX once: install Node.js 26 from https://nodejs.org")
     return advice
 
 

@@ -6,7 +6,7 @@
 __all__ = ['TableEstimator', 'Pictured', 'TableClassifier']
 
 # %% ../../nbs/classifiers/01_base.ipynb #ef478f73
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_html_repr
+lazy from matplotlib.axes import Axes
 
 from ..engine.threads import freeze, thread_count
 from ..export.query import write_query
@@ -27,11 +28,11 @@ from ..table.table import Table, read_table, warn_of_unseen
 from ..table.training import Training, describe_columns, read_training
 from ..views.markup import summary
 from ..views.portraits import Portrait, as_one_row, choose_charts
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from factor_granule.scale.spread import Spread
+lazy from ..scale.predicting import mean_score
+lazy from ..scale.screening import screen, spread_out
+lazy from ..scale.spread import Spread
+lazy from ..views.drawing import draw, draw_overview
+lazy from ..views.report import report_page
 
 # %% ../../nbs/classifiers/01_base.ipynb #177b2941
 class TableEstimator(BaseEstimator):
@@ -82,8 +83,8 @@ class Pictured(TableEstimator):
     _portrait_type: ClassVar[type[Portrait]]
 
     def plot(
-        self, term: Any = None, *, row: Any = None, label: Any = None, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, term: Any = None, *, row: Any = None, label: Any = None, ax: Axes | None = None
+    ) -> Axes:
         """Draw an overview of the model, one of its parts, or how it decided one row.
 
         Parameters
@@ -109,8 +110,6 @@ class Pictured(TableEstimator):
         >>> model = FactorGranuleClassifier().fit(X, y)
         >>> overview, curve, reasons = model.plot(), model.plot("age"), model.plot(row=X[:1])
         """
-        from factor_granule.views.drawing import draw, draw_overview
-
         table = None if row is None else self._read(as_one_row(row))
         charts = choose_charts(self._portrait(), term, table, label)
         return draw_overview(charts) if charts[1:] and ax is None else draw(charts[0], ax)
@@ -138,8 +137,6 @@ class Pictured(TableEstimator):
         >>> model = FactorGranuleClassifier().fit(*make_loans(2000, random_state=0))
         >>> model.report("loans.html", title="Synthetic loans")
         """
-        from factor_granule.views.report import report_page
-
         name, table = type(self).__name__, None if rows is None else self._read(as_one_row(rows))
         settings = {"estimator": name} | self.get_params()
         page = report_page(self._portrait(), str(title or name), settings, dict(facts or {}), table)
@@ -185,8 +182,6 @@ class TableClassifier(ClassifierMixin, Pictured):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of rows whose class is predicted. Labels are read as in `fit`."""
         if is_dask(X):
-            from factor_granule.scale.predicting import mean_score
-
             return mean_score(for_workers(self).score, X, y, sample_weight)
         predicted = self.predict(X)  # type: ignore[attr-defined]
         named, guesses = read_labels(predicted, len(predicted))
@@ -246,8 +241,6 @@ class TableClassifier(ClassifierMixin, Pictured):
     ) -> Self:
         threads = thread_count(self.n_jobs)
         if is_dask(X):
-            from factor_granule.scale.screening import spread_out
-
             with spread_out(X, y, sample_weight, self.kinds, groups, special) as unscreened:
                 spread = self._screen(unscreened)
                 return self._keep(spread.schema, spread.classes, self._learn_spread(spread))
@@ -267,11 +260,9 @@ class TableClassifier(ClassifierMixin, Pictured):
         """The plain data of a model fitted to `training`."""
         raise NotImplementedError
 
-    def _screen(self, spread: "Spread") -> "Spread":
-        from factor_granule.scale.screening import screen
-
+    def _screen(self, spread: Spread) -> Spread:
         return screen(spread)
 
-    def _learn_spread(self, spread: "Spread") -> Any:
+    def _learn_spread(self, spread: Spread) -> Any:
         """The same as `_learn`, for rows that stay in Dask's partitions."""
         raise NotImplementedError

@@ -6,7 +6,7 @@
 __all__ = ['FactorGranuleClassifier']
 
 # %% ../../nbs/classifiers/04_combined.ipynb #20b4fc54
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,9 +27,8 @@ from ..scale.dispatch import by_partition
 from ..table.columns import Schema
 from ..table.training import Training
 from ..views.combined_portrait import CombinedPortrait
-
-if TYPE_CHECKING:
-    from factor_granule.scale.spread import Spread
+lazy from ..scale.combined import on_dask
+lazy from ..scale.spread import Spread
 
 # %% ../../nbs/classifiers/04_combined.ipynb #415e8326
 class FactorGranuleClassifier(TableClassifier):
@@ -194,9 +193,7 @@ class FactorGranuleClassifier(TableClassifier):
         with showing_progress(self._plan(training.schema, training.classes)) as plan:
             return fit_combined(in_memory(training, self.n_jobs), plan)
 
-    def _learn_spread(self, spread: "Spread") -> AdditiveModel:
-        from factor_granule.scale.combined import on_dask
-
+    def _learn_spread(self, spread: Spread) -> AdditiveModel:
         with showing_progress(self._plan(spread.schema, spread.classes)) as plan:
             return fit_combined(on_dask(spread), plan)
 

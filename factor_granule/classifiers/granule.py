@@ -6,10 +6,11 @@
 __all__ = ['GranuleClassifier']
 
 # %% ../../nbs/classifiers/03_granule.ipynb #0c58dc47
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 from numpy.typing import NDArray
+lazy from matplotlib.axes import Axes
 
 from .base import TableClassifier
 from ..engine.kernels import Matrix, Vector
@@ -32,11 +33,10 @@ from ..table.growth import read_chunk
 from ..table.training import Training
 from ..views.granule_portrait import GranulePortrait
 from ..views.portraits import find_part
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from factor_granule.scale.spread import Spread
+lazy from ..scale.granules import granulate_spread
+lazy from ..scale.screening import leave_open
+lazy from ..scale.spread import Spread
+lazy from ..views.granule_plots import plot_granules
 
 # %% ../../nbs/classifiers/03_granule.ipynb #2aac695b
 class GranuleClassifier(TableClassifier):
@@ -129,14 +129,12 @@ class GranuleClassifier(TableClassifier):
         return explain_rows(self._read(X), self.classes_, self.model_, self.n_jobs)
 
     def plot(
-        self, term: Any = None, *, row: Any = None, label: Any = None, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, term: Any = None, *, row: Any = None, label: Any = None, ax: Axes | None = None
+    ) -> Axes:
         """Draw an overview, one `row`'s votes, or the granules of the feature `term`.
 
         A feature shows the frequencies of all classes, stacked, or those of the class `label`.
         """
-        from factor_granule.views.granule_plots import plot_granules
-
         if term is None or row is not None or label is not None:
             return super().plot(term, row=row, label=label, ax=ax)
         at = find_part(self._portrait(), term)
@@ -166,7 +164,7 @@ class GranuleClassifier(TableClassifier):
         classes = list(classes) if isinstance(classes, set) else classes
         return self._adopt(*(fitted if classes is None else admit_classes(fitted, classes)))
 
-    def merge(self, other: "GranuleClassifier") -> Self:
+    def merge(self, other: GranuleClassifier) -> Self:
         """Add the counts of `other`, which has the same grid, to this model, and return it."""
         if not isinstance(other, GranuleClassifier):
             raise TypeError(f"Only a GranuleClassifier can be merged, not {type(other).__name__}.")
@@ -199,18 +197,14 @@ class GranuleClassifier(TableClassifier):
     def _learn(self, training: Training) -> GranuleModel:
         return fit_model(training, self._settings(), self.n_jobs)
 
-    def _screen(self, spread: "Spread") -> "Spread":
-        from factor_granule.scale.screening import leave_open
-
+    def _screen(self, spread: Spread) -> Spread:
         if may_be_fixed(settings := self._settings()):
             part = leave_open(spread)
             if is_fixed(part.schema, settings):
                 return part
         return super()._screen(spread)
 
-    def _learn_spread(self, spread: "Spread") -> GranuleModel:
-        from factor_granule.scale.granules import granulate_spread
-
+    def _learn_spread(self, spread: Spread) -> GranuleModel:
         return granulate_spread(spread, self._settings())
 
     def _importances(self) -> Vector:

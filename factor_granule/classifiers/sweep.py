@@ -7,7 +7,7 @@ __all__ = ['SweepClassifier']
 
 # %% ../../nbs/classifiers/02_sweep.ipynb #abcbb792
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,8 @@ from ..sweep.model import Criterion, SweepModel, Trial, explain_block, read_crit
 from ..table.table import Table
 from ..table.training import Training
 from ..views.sweep_portrait import SweepPortrait
-
-if TYPE_CHECKING:
-    from factor_granule.scale.spread import Spread
+lazy from ..scale.spread import Spread
+lazy from ..scale.sweep import sweep_spread
 
 # %% ../../nbs/classifiers/02_sweep.ipynb #7a20d207
 _CHOICES = {
@@ -124,9 +123,7 @@ class SweepClassifier(TableClassifier):
     def _learn(self, training: Training) -> SweepModel:
         return fit_sweep(training, *self._options(), self.n_jobs)
 
-    def _learn_spread(self, spread: "Spread") -> SweepModel:
-        from factor_granule.scale.sweep import sweep_spread
-
+    def _learn_spread(self, spread: Spread) -> SweepModel:
         return sweep_spread(spread, *self._options())
 
     def _importances(self) -> Vector:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..engine.kernels import Codes, Indices, Vector
-from ..engine.threads import lazy
+from ..engine.threads import cached
 
 # %% ../../nbs/combined/01_axes.ipynb #40b84da3
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Axis:
     special: Vector = field(default_factory=lambda: np.empty(0))
     groups: Codes | None = None
 
-    @lazy
+    @cached
     def size(self) -> int:
         """The number of granules."""
         if self.groups is not None:

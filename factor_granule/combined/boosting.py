@@ -28,7 +28,7 @@ from .settings import Settings
 from .terms import CellFinder, Granules
 from ..engine.kernels import Matrix, Vector
 from ..engine.lanes import BAGS, LaneArray, lane_zeros
-from ..engine.threads import lazy
+from ..engine.threads import cached
 
 # %% ../../nbs/combined/10_boosting.ipynb #405314fd
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ class Booster:
         if cycle and cycle % self.settings.refresh == 0:
             refresh(self.problem, self.state)
 
-    def run(self) -> "Run":
+    def run(self) -> Run:
         """The tables as they stand. The run shares their memory."""
         predicted = predict_out_of_fold(self.problem, self.state)
         return Run(
@@ -136,24 +136,24 @@ class Run:
     tables: LaneArray
     predicted: NDArray[np.float32]
 
-    @lazy
+    @cached
     def losses(self) -> Vector:
         """Each row's out-of-fold loss."""
         return self.data.loss.values(self.predicted, self.data.codes)
 
-    @lazy
+    @cached
     def loss(self) -> float:
         """The weighted mean of the losses."""
         return self.data.mean(self.losses)
 
-    @lazy
+    @cached
     def derivatives(self) -> tuple[Matrix, Matrix]:
         """Each row's weighted gradient and hessian out of fold, as outputs × rows."""
         gradients, hessians = self.data.loss.derivatives(self.predicted, self.data.codes)
         weights = self.data.weights.astype(np.float32)
         return gradients * weights, hessians * weights
 
-    @lazy
+    @cached
     def hessians(self) -> Vector:
         """Each row's hessian over all outputs. It is never 0."""
         return self.derivatives[1].sum(axis=0, dtype=float) + 1e-9

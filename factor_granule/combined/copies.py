@@ -42,7 +42,7 @@ class Rows(NamedTuple):
         """What a row shares with those that it must stay with: its group, or else its values."""
         return np.where(self.groups, self.groups, self.keys)
 
-    def take(self, rows: Any) -> "Rows":
+    def take(self, rows: Any) -> Rows:
         """Some of the rows, given by position."""
         block, *vectors = (it.take(rows, axis=0) for it in self)
         return Rows(read_only(block), *vectors)

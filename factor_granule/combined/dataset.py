@@ -22,7 +22,7 @@ from .settings import Settings
 from .terms import CellFinder, GranuleFinder, Granules
 from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector, kernel
 from ..engine.lanes import BAGS
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from ..table.support import row_keys
 from ..table.table import read_only
 
@@ -100,12 +100,12 @@ class Dataset:
         arrays: Any = [*self.granules.values(), self.codes, self.folds, self.weights, self.counts]
         return sum(it.nbytes for it in arrays) + self.block.nbytes
 
-    @lazy
+    @cached
     def totals(self) -> Vector:
         """The weight of each class."""
         return self.loss.totals(self.codes, self.weights)
 
-    @lazy
+    @cached
     def rows(self) -> float:
         """The effective number of rows."""
         return float(self.totals.sum()) + 1e-9
@@ -122,7 +122,7 @@ class Dataset:
         """Each row's cell in some terms, as terms × rows."""
         return finder.cells(np.array([self.granules[axis.source] for axis in finder.axes]))
 
-    def with_axes(self, axes: Sequence[Axis]) -> "Dataset":
+    def with_axes(self, axes: Sequence[Axis]) -> Dataset:
         """The dataset with the granules of more sources."""
         found = zip(axes, GranuleFinder(axes)(self.block), strict=True)
         return replace(self, granules=self.granules | {axis.source: it for axis, it in found})

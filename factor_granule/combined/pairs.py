@@ -85,7 +85,7 @@ class Screen:
     def gains(self, run: Run, rng: np.random.Generator) -> LaneArray:
         """Each pair's interaction gain and its degrees of freedom, as 2 × pairs × bags."""
         data, ridge = run.data, self.settings.screen_ridge
-        into_bands = zip(self.fine, map(regroup, self.fine, self.bands), strict=True)
+        into_bands = zip(self.fine, map(regroup, self.fine, self.bands, strict=True), strict=True)
         bands = np.array(
             [it.astype(np.uint16).take(data.granules[own.source]) for own, it in into_bands]
         )

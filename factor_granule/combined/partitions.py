@@ -27,7 +27,7 @@ class Partitions(Protocol):
 
     def shuffle(
         self, address: Callable[..., Any], count: int, work: Callable[[Any], Any], *others: Any
-    ) -> "Partitions":
+    ) -> Partitions:
         """The results of `work` on `count` new pieces.
 
         `address` turns an old piece into arrays with one entry for a row: its new piece, its
@@ -51,7 +51,7 @@ class InMemory:
 
     def shuffle(
         self, address: Callable[..., Any], count: int, work: Callable[[Any], Any], *others: Any
-    ) -> "InMemory":
+    ) -> InMemory:
         def split(*arguments: Any) -> list[Any]:
             places, _, *arrays = address(*arguments)
             members = (np.flatnonzero(places == place) for place in range(count))

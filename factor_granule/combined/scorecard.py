@@ -7,7 +7,7 @@ __all__ = ['Contents', 'show_cut', 'axis_column', 'axis_contents', 'missing_rule
 
 # %% ../../nbs/combined/18_scorecard.ipynb #edab8a8d
 from collections.abc import Sequence
-from itertools import chain, pairwise, product
+from itertools import pairwise, product
 from math import inf, nan
 from typing import Any, NamedTuple
 
@@ -133,7 +133,7 @@ def _lines(
         features = [names[axis.source] for axis in term.axes]
         rest = _NO_SIDE * (sides - len(term.axes))
         for cell in product(*(it.values() for it in contents)):
-            own = chain(*((name, *it[1:]) for name, it in zip(features, cell, strict=True)))
+            own = [*(name, *it[1:]) for name, it in zip(features, cell, strict=True)]
             lines.append((name, " & ".join(it.label for it in cell), *own, *rest, *recipe))
     return cells, lines
 

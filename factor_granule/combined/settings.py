@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     tree_share: float = 0.7  # The share of the features that a tree uses.
     tree_directions: int = 8  # The random directions that a tree splits on.
     window: int = 24  # How far along a line-up rows are compared.
+    group_quantile: float = 0.75  # The quantile of the probes' twins that is the usual size.
     group_slack: float = 3.0  # A group's limit, in multiples of the usual size.
     fewest_groups: int = 16  # No group holds more than one in so many of its class.
 

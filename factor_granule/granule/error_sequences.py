@@ -31,7 +31,7 @@ def _splits(cv: Any, codes: Codes, random_state: Any) -> list[tuple[Any, Any]]:
     """The training rows and the control rows of each fold."""
     if not isinstance(cv, Integral):
         return list(check_cv(cv).split(codes[:, None], codes))
-    if (folds := min(int(cv), np.bincount(codes).max())) < 2:
+    if (folds := min(int(cv), int(np.bincount(codes).max()))) < 2:
         raise ValueError("Cross-validation needs cv of at least 2 and a class with two rows.")
     with warnings.catch_warnings():
         # A class with fewer rows than folds is still judged once per row.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..engine.kernels import Indices, Matrix, Vector
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from .indexing import Grid, index_matrix
 from .kernels import NO_INDEX, tally
 from .places import list_places
@@ -39,7 +39,7 @@ class Granules:
     counts: Matrix
     totals: Vector
 
-    @lazy
+    @cached
     def lengths(self) -> Vector:
         """The number of objects in each granule."""
         return self.counts.sum(axis=1)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.kernels import Codes, Indices, Matrix, Vector
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from .kernels import NO_INDEX, index_by_columns, index_by_rows
 from .pregranulation import pregranulate
 from .randomization import pseudo_features
@@ -48,14 +48,14 @@ class Grid:
     cuts: dict[int, Vector] = field(default_factory=dict)
     groups: dict[int, Codes] = field(default_factory=dict)
 
-    @lazy
+    @cached
     def scale(self) -> Matrix:
         """Four rows: `low`, `high`, a unit that prevents overflow, and the width in that unit."""
         unit = np.where(np.maximum(abs(self.low), abs(self.high)) > 1e280, 2.0**-128, 1.0)
         width = self.high * unit - self.low * unit
         return np.array([self.low, self.high, unit, np.where(width > 0, width, 1.0)])
 
-    @lazy
+    @cached
     def with_levels(self) -> Indices:
         """The features that have levels."""
         return np.flatnonzero(np.isfinite(self.on_scale))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.kernels import Indices, Mask, Matrix, Vector
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from .granules import Granules
 from .indexing import Grid
 from .kernels import NO_INDEX, add_votes, first_greatest
@@ -44,28 +44,28 @@ class GranuleModel:
     vote: str = "mean"
     holders: Matrix = field(default_factory=lambda: np.zeros((2, 1)))
 
-    @lazy
+    @cached
     def priors(self) -> Vector:
         """Each class's share of the training objects."""
         return self.granules.totals / self.granules.totals.sum()
 
-    @lazy
+    @cached
     def starts(self) -> Indices:
         """Where each feature's granules start, and where the last feature's end."""
         return np.append(0, np.bincount(self.granules.features, None, len(self.grid.low)).cumsum())
 
-    @lazy
+    @cached
     def voting(self) -> Mask:
         """Whether each granule votes: it does unless it is its feature's only one."""
         return (self.starts[1:] - self.starts[:-1] > 1)[self.granules.features]
 
-    @lazy
+    @cached
     def votes(self) -> Matrix:
         """Each granule's votes, and a last row of zeros that stands for every empty granule."""
         cast = cast_votes(self.granules.counts, self.granules.totals, self.vote)
         return np.vstack([cast * self.voting[:, None], np.zeros(len(self.priors))])
 
-    @lazy
+    @cached
     def places(self) -> Places:
         """The places that objects are looked up in."""
         indices, grid = self.granules.indices, self.grid
@@ -73,7 +73,7 @@ class GranuleModel:
         sizes = max(0, int(beyond)), len(indices), len(self.priors)
         return list_places(grid, *sizes, lambda: np.split(indices, self.starts[1:-1]))
 
-    @lazy
+    @cached
     def granule_at(self) -> Indices:
         """The row of `votes` that each place stands for."""
         places, granules = self.places, self.granules
@@ -86,7 +86,7 @@ class GranuleModel:
         found[own] = np.arange(len(granules.indices))
         return found
 
-    @lazy
+    @cached
     def placed_votes(self) -> Matrix:
         """The `votes` as classes × places."""
         return self.votes.T.take(self.granule_at, axis=1)

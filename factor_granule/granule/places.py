@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine.kernels import Indices, Matrix
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from .indexing import Grid, index_matrix
 from .kernels import NO_INDEX
 
@@ -29,12 +29,12 @@ class Places:
     indices: Indices
     complete: bool
 
-    @lazy
+    @cached
     def starts(self) -> Indices:
         """Where each feature's places start, and where the last feature's end."""
         return self.features.searchsorted(np.arange(len(self.grid.low) + 1))
 
-    @lazy
+    @cached
     def origins(self) -> Indices:
         """For each feature, what is added to the result of `find` to give a place."""
         return self.starts[:-1] - NO_INDEX * self.complete
@@ -48,7 +48,7 @@ class Places:
     def find(self, block: Matrix) -> Indices:
         """Each row's place in each feature, counted from that feature's origin."""
         if self.complete:
-            return index_matrix(block, self.grid, most=self.indices[-1:].sum())
+            return index_matrix(block, self.grid, most=int(self.indices[-1:].sum()))
         found = index_matrix(block, self.grid)
         for feature, column in enumerate(found.T):
             column[:] = self.look_up(feature, column)

@@ -128,7 +128,9 @@ def add_chunk(
     """The model after it has also counted the rows of `chunk`."""
     earlier = [column.support for column in fitted.schema.features]
     schema, classes, model = _make_room(fitted, chunk, settings, n_jobs)
-    schema = schema.with_features(dict(enumerate(map(_add_support, schema.features, earlier))))
+    schema = schema.with_features(
+        dict(enumerate(map(_add_support, schema.features, earlier, strict=True)))
+    )
     more = count_granules(chunk, model.grid), count_holders(chunk, model.grid, n_jobs)
     return _plus(Fitted(schema, classes, model), *more, chunk.classes)
 

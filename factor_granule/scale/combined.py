@@ -19,7 +19,7 @@ class OnDask(Partitions):
 
     def shuffle(
         self, address: Callable[..., Any], count: int, work: Callable[[Any], Any], *others: Any
-    ) -> "OnDask":
+    ) -> OnDask:
         """The kept results of `work` on `count` new partitions, to which `address` sends rows."""
         return OnDask(**vars(shuffle(self.map(address, *others), count, work)))
 

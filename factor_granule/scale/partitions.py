@@ -62,11 +62,11 @@ class Partitions:
     folder: Path | None = None
     dress: Callable[[Any], Any] = _as_it_is
 
-    def view(self, dress: Callable[[Any], Any]) -> "Partitions":
+    def view(self, dress: Callable[[Any], Any]) -> Partitions:
         """The same pieces, which every later task first passes through `dress`."""
         return replace(self, dress=_then(self.dress, dress))
 
-    def map(self, work: Callable[..., Any], *others: Iterable[Any]) -> "Partitions":
+    def map(self, work: Callable[..., Any], *others: Iterable[Any]) -> Partitions:
         """Recipes for `work` on each piece and on its item in each of `others`."""
         # As a task of its own, `work` and the model in it travel once to each worker.
         shared = dask.delayed(_then(self.dress, work), pure=False)
@@ -85,7 +85,7 @@ class Partitions:
             results = [_call(join, results[at : at + _FAN_IN]) for at in runs]
         return results[0].compute()
 
-    def keep(self, work: Callable[..., Any], *others: Iterable[Any]) -> "Partitions":
+    def keep(self, work: Callable[..., Any], *others: Iterable[Any]) -> Partitions:
         """The results of `map`, worked out once and kept for many passes."""
         made = self.map(work, *others)
         if self.folder is None:

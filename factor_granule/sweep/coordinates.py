@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.kernels import Codes, Indices, Mask, Matrix, Vector
-from ..engine.threads import in_threads, lazy
+from ..engine.threads import cached, in_threads
 from .kernels import read_numbers
 from ..table.columns import Column
 from ..table.table import Table, extremes, read_only, sample_rows
@@ -41,13 +41,13 @@ class Coordinates:
     stand_ins: Matrix
     indicators: Indices
 
-    @lazy
+    @cached
     def features(self) -> Indices:
         """The feature behind each coordinate."""
         feature, _, levels, flag = self.indicators.T
         return np.concatenate([self.numbers, feature.repeat(levels + (flag >= 0))])
 
-    @lazy
+    @cached
     def is_plain(self) -> bool:
         """Whether a row of finite values is its own point."""
         return not (len(self.indicators) or self.ordered.any())

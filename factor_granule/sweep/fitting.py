@@ -34,7 +34,7 @@ def _credits(stages: list[Stage]) -> Vector:
 def _assemble(
     criteria: list[list[Stage]], links: list[Link], coordinates: Coordinates, pairwise: bool
 ) -> SweepModel:
-    stages = [stage for own in criteria for stage in own]
+    stages = [*own for own in criteria]
     return SweepModel(
         coordinates,
         pairwise,

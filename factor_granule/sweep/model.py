@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..engine.kernels import Indices, Mask, Matrix, Vector
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from .coordinates import Coordinates
 from .kernels import go_through
 from .merging import chain_classes, chain_links, chain_scores
@@ -83,7 +83,7 @@ class SweepModel:
         """The number of classes."""
         return int(self.links[-1, 2]) + 1
 
-    @lazy
+    @cached
     def paper_scale(self) -> tuple[Matrix, Matrix]:
         """The directions and the bounds as the paper would write them."""
         return self.directions / self.scales[:, None], self.bounds / self.scales[:, None]

@@ -19,7 +19,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..engine.kernels import Vector
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from .frames import Cells, Frame, Name
 from .values import NUMBERS, Values, as_level, is_blank, listed
 
@@ -100,7 +100,7 @@ class Column:
         """The float of a value that is not among the levels."""
         return len(self.levels) - 1.0 if self.pooled else UNSEEN
 
-    @lazy
+    @cached
     def by_text(self) -> dict[str, float]:
         """The float of each level, or of each of a quantity's `words`."""
         if self.words:
@@ -108,7 +108,7 @@ class Column:
         named = self.levels[:-1] if self.pooled else self.levels
         return {level: float(position) for position, level in enumerate(named)}
 
-    @lazy
+    @cached
     def by_number(self) -> dict[float, float]:
         """The position of the one level that spells each number or date, in either precision."""
         numbers = Values(list(self.by_text)).read("date" if self.held_as == "time" else "number")
@@ -239,32 +239,32 @@ class Schema:
     columns: tuple[Column, ...]
     named: bool
 
-    @lazy
+    @cached
     def positions(self) -> list[int]:
         """Where the columns that are not ignored stood in the training table."""
         return [place for place, column in enumerate(self.columns) if column.kind != "ignored"]
 
-    @lazy
+    @cached
     def features(self) -> tuple[Column, ...]:
         """The columns that are not ignored. Models number their features in this order."""
         return tuple(self.columns[position] for position in self.positions)
 
-    @lazy
+    @cached
     def all_numbers(self) -> bool:
         """Whether every feature is a number column."""
         return all(column.kind == "number" for column in self.features)
 
-    @lazy
+    @cached
     def precisions(self) -> set[str]:
         """The precisions that the features have."""
         return {column.precision for column in self.features}
 
-    @lazy
+    @cached
     def names(self) -> list[Name]:
         """The names of all columns, ignored or not."""
         return [column.name for column in self.columns]
 
-    def with_features(self, changed: dict[int, Column]) -> "Schema":
+    def with_features(self, changed: dict[int, Column]) -> Schema:
         """The schema with other columns in the places of some features."""
         by_place = {self.positions[feature]: column for feature, column in changed.items()}
         columns = (by_place.get(place, column) for place, column in enumerate(self.columns))

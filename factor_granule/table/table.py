@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..engine.kernels import Indices, Matrix, Vector, kernel
-from ..engine.threads import Result, in_threads, spans
+from ..engine.threads import in_threads, spans
 from factor_granule.table.columns import (
     Column,
     Schema,
@@ -81,7 +81,9 @@ class Table:
         """The block of one of the `spans`. That of a small table is always laid out by rows."""
         return self.block() if span.stop - span.start == self.rows else self.as_it_lies(span)
 
-    def map(self, work: Callable[[Matrix, slice], Result], n_jobs: int | None) -> list[Result]:
+    def map[Result](
+        self, work: Callable[[Matrix, slice], Result], n_jobs: int | None
+    ) -> list[Result]:
         """The results of `work(block, span)` for all blocks, in order."""
         return in_threads(lambda span: work(self.piece(span), span), self.spans(), n_jobs)
 
@@ -100,7 +102,7 @@ class Table:
         self.map(lambda it, span: classes.take(choose(it), out=labels[span], mode="clip"), n_jobs)
         return labels
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> Table:
         """The table of some rows, given by position. A slice of them is not copied."""
         if isinstance(rows, slice):
             source = self.source

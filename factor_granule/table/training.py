@@ -47,7 +47,7 @@ class Training:
     weights: Vector
     groups: NDArray[np.uint64] | None = None
 
-    def take(self, rows: Any) -> "Training":
+    def take(self, rows: Any) -> Training:
         """Some of the rows, given by position, with the same schema and classes."""
         table, groups = self.table.take(rows), None if self.groups is None else self.groups[rows]
         return Training(
@@ -144,7 +144,7 @@ def _read_frame(
     schema = find_singles(read, table.block(sample_rows(table.rows, PRECISION_ROWS)))
     if whole:
         schema = screen_numbers(
-            schema, table.rows, codes.max() + 1, lambda at: (table.block(at), codes[at])
+            schema, table.rows, int(codes.max()) + 1, lambda at: (table.block(at), codes[at])
         )
     if schema.positions != read.positions:
         by_place = dict(zip(read.positions, source, strict=True))

@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..engine.kernels import Mask, Vector
-from ..engine.threads import lazy
+from ..engine.threads import cached
 
 # %% ../../nbs/table/01_values.ipynb #0644abc1
 NUMBERS = (int, float, np.integer, np.floating, np.bool_, Decimal)
@@ -245,13 +245,13 @@ class Values:
     def __len__(self) -> int:
         return len(self.array)
 
-    @lazy
+    @cached
     def items(self) -> list[Any]:
         """The values as a list."""
         keeps_scalars = isinstance(self.array, list) or self.array.dtype.kind in "Mmf"
         return list(self.array) if keeps_scalars else np.asarray(self.array, object).tolist()
 
-    @lazy
+    @cached
     def texts(self) -> pa.Array:
         """Each text in lower case and without outer spaces, and null for any other value."""
         if isinstance(self.array, pd.arrays.ArrowStringArray):
@@ -266,21 +266,21 @@ class Values:
             return pa.array(map(_western_digits, texts.to_pylist()), texts.type)
         return texts
 
-    @lazy
+    @cached
     def is_text(self) -> Mask:
         """Whether each value is text."""
         if isinstance(self.array, pd.arrays.ArrowStringArray):
             return ~self.array.isna()
         return np.array([isinstance(it, str) for it in self.items], bool)
 
-    @lazy
+    @cached
     def is_gap(self) -> Mask:
         """Whether each value is blank or a marker."""
         gaps = np.array(pc.is_in(self.texts, _GAPS))
         gaps[~self.is_text] = [is_blank(it) for it in self.take(~self.is_text).items]
         return gaps
 
-    def take(self, places: Any) -> "Values":
+    def take(self, places: Any) -> Values:
         """Some of the values, given by position or by a mask."""
         if not isinstance(self.array, list):
             return Values(self.array[places])

@@ -9,7 +9,7 @@ __all__ = ['GranulePortrait']
 import numpy as np
 
 from ..engine.kernels import Indices
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from ..granule.explaining import granule_labels
 from ..granule.model import GranuleModel, estimates, find_granules
 from ..table.table import Table
@@ -85,7 +85,7 @@ class GranulePortrait(Portrait):
         "frequencies lie from the priors, which are the frequencies in the whole table."
     )
 
-    @lazy
+    @cached
     def names(self) -> list[str]:
         return [column.label for column in self.columns]
 

@@ -101,7 +101,7 @@ class Portrait(ABC):
 
     def highlights(self) -> list[int]:
         """The few parts of an overview."""
-        return [part for parts in self.sections().values() for part in parts][:5]
+        return [*parts for parts in self.sections().values()][:5]
 
 # %% ../../nbs/views/06_portraits.ipynb #57e26932
 def find_part(portrait: Portrait, term: Any) -> int:

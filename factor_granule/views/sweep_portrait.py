@@ -9,7 +9,7 @@ __all__ = ['SweepPortrait']
 import numpy as np
 
 from ..engine.kernels import Indices
-from ..engine.threads import lazy
+from ..engine.threads import cached
 from ..sweep.model import SweepModel, explain_block
 from ..table.table import Table
 from ..table.values import listed
@@ -30,7 +30,7 @@ def _stages(model: SweepModel, part: int) -> slice:
     return slice(model.starts[part], model.starts[part + 1])
 
 
-def _direction_chart(portrait: "SweepPortrait", part: int) -> Chart:
+def _direction_chart(portrait: SweepPortrait, part: int) -> Chart:
     model, title = portrait.model, portrait.names[part]
     directions = model.paper_scale[0][_stages(model, part)]
     most = abs(directions).max(axis=1, keepdims=True, initial=0)
@@ -48,7 +48,7 @@ def _direction_chart(portrait: "SweepPortrait", part: int) -> Chart:
     return Heat(title, note.strip(), "weight ÷ the largest", *sides, scaled[:, shown].T)
 
 # %% ../../nbs/views/09_sweep_portrait.ipynb #87f17b40
-def _projection_chart(portrait: "SweepPortrait", row: Table) -> Bars:
+def _projection_chart(portrait: SweepPortrait, row: Table) -> Bars:
     model = portrait.model
     reason = explain_block(model, portrait.classes, row.block()).to_dict("records")[0]
     numbers, ones = model.coordinates.points(row.block())
@@ -79,12 +79,12 @@ class SweepPortrait(Portrait):
         "on to the next stage. The last stage has a single wall in place of a mixed domain."
     )
 
-    @lazy
+    @cached
     def coordinates(self) -> list[str]:
         """The name of each coordinate."""
         return self.model.coordinates.names(self.columns)
 
-    @lazy
+    @cached
     def names(self) -> list[str]:
         return [
             f"{self.labels[negative]} against {listed(self.labels[first : last + 1], 3)}"
