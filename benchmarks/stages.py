@@ -2,7 +2,7 @@
 
     python benchmarks/stages.py DATA_FOLDER
 
-It writes results/stages.json, which nbs/combined/19_settings.ipynb shows.
+It writes results/stages.json, which nbs/combined/25_settings.ipynb shows.
 """
 
 import argparse
@@ -42,13 +42,13 @@ STAGES: dict[str, dict[str, Any]] = {
     "all pairs": {"pair_scores": 0},
     "later rounds of pairs": {"pair_rounds": 1},
     "hessians in a pair's granules": {"hessian_share": 0.0},
-    "dropping idle terms": {"pruning": 0.0},
-    "merging granules": {"noticeable": 0.0},
+    "lines": {"sharp_loss": 0.0},
+    "shedding": {"length_price": 0.0},
 }
 LONG_STAGES: dict[str, dict[str, Any]] = {
     "refining": {"shard_cycles": 0, "weak_bar": 1e30},
     "weak pairs": {"weak_bar": 1e30},
-    "dropping idle terms": STAGES["dropping idle terms"],
+    "shedding": STAGES["shedding"],
 }
 
 
@@ -80,7 +80,7 @@ def log_figures(splits: list[Split], changes: dict[str, Any]) -> np.ndarray:
     model.settings = Settings(**changes)
     for split in splits:
         figures = score(model, *split)[0]
-        size = model.model_.packed_scores.size
+        size = 1 + model.model_.lean.packed_scores.size
         found.append([figures["log_loss"] + FLOORS["log_loss"], figures["fit_seconds"], size])
     return np.log(found).mean(axis=0)
 

@@ -3,65 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from by_hand import mixed_table, recompute
 from numpy.testing import assert_allclose
 from sklearn.exceptions import NotFittedError
 
-from factor_granule import FactorGranuleClassifier, make_loans
+from factor_granule import FactorGranuleClassifier
 from factor_granule.combined.scorecard import show_cut
 from factor_granule.table.columns import Column, read_cell
-
-
-def plain(column):
-    """A column as the scorecard's bounds and levels have it."""
-    if column.dtype.kind == "M":
-        column = column - pd.Timestamp(0)
-    if column.dtype.kind == "m":
-        return column.dt.total_seconds()
-    return column.astype(float if column.dtype.kind in "biuf" else object)
-
-
-def matches(lines, values, side):
-    """Whether each row (across) matches each line (down) on one side of a term."""
-    value, kind = values[lines["feature" + side].iloc[0]], lines[["kind" + side]].to_numpy()
-    if value.dtype == object:
-        exact = np.array([value.isin(levels) for levels in lines["levels" + side]])
-        other = kind == "unseen"
-    else:
-        low, high = (lines[[end + side]].to_numpy() for end in ("low", "high"))
-        number = value.to_numpy()
-        exact = (kind == "special") & (low == number)
-        other = (kind == "interval") & (low <= number) & ((number < high) | (high == np.inf))
-    known = np.where(exact.any(axis=0), exact, other)
-    return np.where(value.isna(), kind == "missing", known)
-
-
-def recompute(card, X):
-    values = {name: plain(X[name]) for name in X}
-    for name, parts in zip(card["term"], card["parts"], strict=True):
-        if parts and name not in values:
-            values[name] = sum(weight * values[it].fillna(gap) for it, weight, gap in parts)
-    totals = {}
-    for (label, _), lines in card.groupby(["class", "term"], sort=False):
-        found = np.ones((len(lines), len(X)), bool)
-        for side in ("", "_2"):
-            if lines["feature" + side].iloc[0]:
-                found &= matches(lines, values, side)
-        assert (found.sum(axis=0) == 1).all()
-        totals[label] = totals.get(label, 0) + lines["score"].to_numpy() @ found
-    return pd.DataFrame(totals)
-
-
-def mixed_table(classes, rows=3000):
-    X, _ = make_loans(rows, random_state=1)
-    rng = np.random.default_rng(0)
-    X["u"], X["v"] = rng.normal(size=(2, rows))
-    X["flag"] = rng.random(rows) < 0.3
-    X["wait"] = pd.to_timedelta(rng.integers(0, 900, rows), "h")
-    X["town"] = [f"t{it}" for it in rng.zipf(1.6, rows) % 90]
-    X["odd"] = rng.choice(["missing", "a, b", "unseen", "<b>"], rows)
-    signal = 4 * np.sin(2 * (X["u"] + X["v"])) + X["flag"] + rng.logistic(size=rows) / 2
-    X.loc[::17, "u"] = np.nan
-    return X, pd.qcut(signal, classes, labels=False) * 10
 
 
 @pytest.fixture(scope="module", params=[2, 3])
@@ -89,7 +37,8 @@ def test_the_frame_alone_gives_the_decision_function(case):
 def test_terms_are_those_of_explain_and_count_every_row(case):
     model, X = case
     card = model.scorecard()
-    terms = model.explain(X[:1]).columns.get_level_values("term").unique()
+    is_scored = model.explain(X).any().groupby("term", sort=False).any()
+    terms = [name for name, has in is_scored.items() if has or name in model.factors_]
     assert card["term"].unique().tolist() == ["intercept", *terms]
     assert (card.groupby(["class", "term"])["rows"].sum() == len(X)).all()
     assert np.isfinite(card[["score", "spread"]]).all(axis=None)
@@ -113,7 +62,9 @@ def test_printed_bounds_are_the_true_cuts(case):
         for label, low, high in lines.loc[
             lines["kind"] == "interval", ["granule", "low", "high"]
         ].values:
-            assert [read_cell(column, it) for it in label.split(" to < ")] == [low, high]
+            ends = label.replace("< ", "").split(" to ")
+            last = high if "<" in label else high - 1  # Whole numbers name their last one.
+            assert [read_cell(column, it) for it in (ends[0], ends[-1])] == [low, last]
 
 
 def test_a_cut_between_microseconds_is_printed_as_the_later():

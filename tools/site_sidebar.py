@@ -23,7 +23,7 @@ INSIDE = {
 }
 # The numbers within a folder that make a chapter of their own.
 NUMBERED = {
-    ("views", range(10, 22)): "sliders",
+    ("views", range(10, 23)): "sliders",
     ("guides", range(20, 90)): "studies",
     ("guides", range(90, 100)): "reference",
 }

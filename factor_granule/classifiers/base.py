@@ -6,7 +6,7 @@
 __all__ = ['TableEstimator', 'Pictured', 'TableClassifier']
 
 # %% ../../nbs/classifiers/01_base.ipynb #ef478f73
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -80,7 +80,7 @@ class Pictured(TableEstimator):
     """A classifier's plots, its report and its summary in a notebook."""
 
     classes_: NDArray[Any]
-    _portrait_type: ClassVar[type[Portrait]]
+    _portrait_type: Any  # The subclass of `Portrait` that shows the model.
 
     def plot(
         self, term: Any = None, *, row: Any = None, label: Any = None, ax: Axes | None = None

@@ -26,7 +26,9 @@ from ..engine.kernels import Matrix, Vector
 from ..scale.dispatch import by_partition
 from ..table.columns import Schema
 from ..table.training import Training
+from ..views.card_portrait import CardPortrait
 from ..views.combined_portrait import CombinedPortrait
+from ..views.portraits import Portrait
 lazy from ..scale.combined import on_dask
 lazy from ..scale.spread import Spread
 
@@ -40,7 +42,7 @@ class FactorGranuleClassifier(TableClassifier):
         The most granules that a number column is cut into.
     pairs : "auto", int or list
         The most pairs to add, or the pairs of columns to use, such as `[("age", "income")]`.
-        0 gives a model without pairs.
+        A term of three conditions counts as a pair. 0 gives a model that joins no columns.
     factors : "auto" or int
         The most implicit factors to add. 0 gives a model without factors.
     monotone : dict, optional
@@ -60,11 +62,17 @@ class FactorGranuleClassifier(TableClassifier):
         How to read some columns, in place of what their values suggest.
     n_jobs : int, optional
         The number of threads; all cores by default. It never changes a result.
+    max_lines : int, optional
+        Gives a card: a model of at most so many lines, each of one to three conditions and a
+        score. It stops short when more lines do not help on held-out rows.
 
     Attributes
     ----------
     intercept_ : array
-        The score of the average row: one number for two classes, else one per class.
+        The score that every row starts from: one number for two classes, else one per class.
+    held_out_loss_ : Series
+        For a card, the log loss on held-out rows by number of lines. `plot("held-out loss")`
+        draws it.
     factors_ : dict
         The formula of each implicit factor, by name.
     classes_ : array
@@ -77,10 +85,10 @@ class FactorGranuleClassifier(TableClassifier):
     >>> X, y = make_loans(2000, random_state=0)
     >>> model = FactorGranuleClassifier(monotone={"income": -1}).fit(X, y)
     >>> reasons = model.explain(X.head())
+    >>> card = FactorGranuleClassifier(max_lines=20).fit(X, y)
     """
 
     model_: AdditiveModel
-    _portrait_type = CombinedPortrait
 
     def __init__(
         self,
@@ -94,15 +102,16 @@ class FactorGranuleClassifier(TableClassifier):
         random_state: Any = 0,
         kinds: Any = None,
         n_jobs: int | None = None,
+        max_lines: int | None = None,
     ) -> None:
         self.n, self.pairs, self.factors = n, pairs, factors
         self.monotone, self.cuts, self.special = monotone, cuts, special
         self.class_weight, self.random_state = class_weight, random_state
-        self.kinds, self.n_jobs = kinds, n_jobs
+        self.kinds, self.n_jobs, self.max_lines = kinds, n_jobs, max_lines
 
     @property
     def intercept_(self) -> Vector:
-        """The score of the average row: one number for two classes, else one per class."""
+        """The score that every row starts from: one number for two classes, else one per class."""
         self._check_fitted()
         return self.model_.intercept
 
@@ -112,6 +121,14 @@ class FactorGranuleClassifier(TableClassifier):
         self._check_fitted()
         names, columns = source_names(self.model_, self.schema_.features), self.schema_.features
         return {name: formula(it, columns) for it, name in names.items() if isinstance(it, Factor)}
+
+    @property
+    def held_out_loss_(self) -> pd.Series:
+        """A card's log loss on held-out rows, for each number of lines up to `max_lines`."""
+        self._check_fitted()
+        if not self.model_.is_card:
+            raise AttributeError("Only a card has held_out_loss_; fit with max_lines.")
+        return pd.Series(self.model_.held_out_losses, name="log loss").rename_axis("lines")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from a table. Copies and near copies of a row are found, and held out together.
@@ -165,7 +182,8 @@ class FactorGranuleClassifier(TableClassifier):
     def scorecard(self) -> pd.DataFrame:
         """The whole model as one frame, from which any prediction can be recomputed by hand.
 
-        A row's score for a class is the intercept plus the one matching line of each term.
+        A row's score for a class is the intercept plus the one matching line of each term. A
+        card lists only its scored lines, so a row may match none, and then gets 0 from that term.
 
         Returns
         -------
@@ -175,8 +193,8 @@ class FactorGranuleClassifier(TableClassifier):
             `kind`: "missing"; "special", equal to `low` or to the word in `levels`; else
             "interval", from `low` up to but without `high`; "levels", among `levels`; else
             "unseen". Dates and durations are in seconds. A pair has the same columns again, ending
-            in `_2`. A factor's lines have its `formula`, and its `parts` as (column, weight, value
-            of a gap).
+            in `_2`, and a third condition in `_3`. A factor's lines have its `formula`, and its
+            `parts` as (column, weight, value of a gap).
 
         Examples
         --------
@@ -200,6 +218,10 @@ class FactorGranuleClassifier(TableClassifier):
     def _keep(self, schema: Schema, classes: NDArray[Any], model: AdditiveModel) -> Self:
         schema, model = pool_unscored(schema, model)
         return self._adopt(schema, classes, model)
+
+    @property
+    def _portrait_type(self) -> type[Portrait]:
+        return CardPortrait if self.model_.is_card else CombinedPortrait
 
     def _importances(self) -> Vector:
         return feature_importances(self.model_, len(self.schema_.features))

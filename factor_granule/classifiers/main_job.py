@@ -25,6 +25,7 @@ from tqdm import tqdm
 from .combined import FactorGranuleClassifier
 from .granule import GranuleClassifier
 from .sweep import SweepClassifier
+from ..combined.constraints import MOST_LINES
 from ..combined.copies import as_rows, enumerate_keys, merge_copies
 from ..combined.dataset import deal
 from ..combined.plan import make_plan
@@ -39,7 +40,7 @@ from ..table.training import Training, read_training
 from ..table.values import listed
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #bb4a8cbf
-_BASELINE = "majority class"
+_BASELINE, _CARD = "majority class", "card"
 _CLASSIFIERS = (SweepClassifier, GranuleClassifier, FactorGranuleClassifier)
 
 
@@ -52,9 +53,18 @@ def row_groups(training: Training) -> Indices:
     return np.where(is_free[distinct], -1 - np.arange(len(distinct)), groups[distinct])
 
 
-def compare(X: pd.DataFrame, codes: Codes, dealt: Codes, kinds: Any, groups: Any) -> pd.DataFrame:
+def compare(
+    X: pd.DataFrame,
+    codes: Codes,
+    dealt: Codes,
+    kinds: Any,
+    groups: Any,
+    max_lines: int | None = None,
+) -> pd.DataFrame:
     """Each classifier's error over the folds that were `dealt`, and the seconds that it took."""
     models = {_BASELINE: DummyClassifier()} | {it.__name__: it(kinds=kinds) for it in _CLASSIFIERS}
+    if max_lines is not None:
+        models[_CARD] = FactorGranuleClassifier(kinds=kinds, max_lines=max_lines)
     results = pd.DataFrame(0.0, list(models), ["error", "seconds"])
     rounds = list(product(np.unique(dealt), models))
     for fold, name in tqdm(rounds, "cross-validating", unit="fit", delay=2, leave=False):
@@ -103,6 +113,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
     add("--sheet", help="the sheet of a workbook (default: the largest visible one)")
     add("--encoding", help="the encoding of a text file (default: detected)")
+    add(
+        "--max-lines", type=int, metavar="N", help="print a card of up to N lines, and use it below"
+    )
     add("--save", metavar="FILE", help="fit the combined model to all rows, and save it as JSON")
     add("--report", metavar="FILE", help="fit the combined model to all rows, and show it as HTML")
     return parser
@@ -145,9 +158,20 @@ def _check_output(path: str, table: str | None) -> None:
         raise ValueError(f"{path} is the table itself; name another file to write.")
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #3c9e05af
+def _card_text(model: FactorGranuleClassifier) -> str:
+    if (card := model._portrait().card()) is None:
+        return "No column is left to make a line of."
+    lines = pd.DataFrame([*own for _, own in card.groups], columns=card.head[1:])
+    numbers = lines.iloc[:, 1:].to_string(index=False).splitlines()
+    table = map("{}  {}".format, numbers, [card.head[1], *lines.iloc[:, 0]], strict=True)
+    return "\n".join([card.use, *table, *card.notes])
+
+
 def _write(options: argparse.Namespace, model: Any, title: str, errors: pd.Series) -> None:
-    """Write the files that were asked for, of a `model` fitted to all rows."""
-    name = type(model).__name__
+    """Print the card and write the files that were asked for, of a `model` fitted to all rows."""
+    name = type(model).__name__ if options.max_lines is None else _CARD
+    if options.max_lines is not None:
+        print(f"\nThe card, fitted to all rows\n{_card_text(model)}")
     if options.save is not None:
         model.save(options.save)
         print(f"\nSaved {name}, fitted to all rows, in {options.save}")
@@ -176,20 +200,22 @@ def _run(options: argparse.Namespace) -> None:
         raise ValueError("--save and --report name the same file; give each its own.")
     if options.folds < 2:
         raise ValueError(f"--folds must be at least 2, not {options.folds}.")
+    if options.max_lines is not None and not 1 <= options.max_lines <= MOST_LINES:
+        raise ValueError(f"--max-lines must be from 1 to {MOST_LINES:,}, not {options.max_lines}.")
     source, table = _load(options)
     (X, y, kinds, group), codes = table[:4], _class_codes(table.y)
     training = read_training(X, y, kinds=kinds, groups=group)
     print(_describe(source, table, training), flush=True)
     dealt = _deal(training, options.folds)
     given, others = (None, kinds) if group is None else (X[group], kinds | {group: "ignored"})
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # A fold has unseen levels.
-        results = compare(X, codes, dealt, others, given)
+    # A fold has unseen levels.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        results = compare(X, codes, dealt, others, given, options.max_lines)
     print(results.to_string(formatters=["{:.4f}".format, "{:.2f}".format]))
-    if outputs:
+    if outputs or options.max_lines is not None:
         target = y.name if isinstance(y.name, str) else f"column {y.name}"
-        model = FactorGranuleClassifier(kinds=kinds).fit(X, y, groups=group)
+        model = FactorGranuleClassifier(kinds=kinds, max_lines=options.max_lines)
+        model.fit(X, y, groups=group)
         _write(options, model, f"Predicting {target} in {Path(source).name}", results["error"])
 
 # %% ../../nbs/classifiers/08_main_job.ipynb #0af61127

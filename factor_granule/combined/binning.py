@@ -7,6 +7,8 @@ __all__ = ['short_between', 'equal_mass', 'equal_mass_cuts', 'coarsen', 'granule
            'level_axis', 'bin_features']
 
 # %% ../../nbs/combined/06_binning.ipynb #162dbe03
+from dataclasses import replace
+
 import numpy as np
 
 from .axes import Axis
@@ -75,9 +77,12 @@ def _cut_ranked(ranked: Vector, n: int, unit: float) -> Vector:
     return cuts
 
 
-def equal_mass_cuts(values: Vector, n: int, whole_days: bool = False) -> Vector:
-    """Short cuts that split the finite `values` into at most n granules of about equal mass."""
-    cuts = _cut_ranked(np.sort(values[np.isfinite(values)]), n, 86_400.0 * whole_days)
+def equal_mass_cuts(values: Vector, n: int, unit: float = 0.0) -> Vector:
+    """Short cuts that split the finite `values` into at most n granules of about equal mass.
+
+    Where it can be, a cut is a multiple of `unit`.
+    """
+    cuts = _cut_ranked(np.sort(values[np.isfinite(values)]), n, unit)
     return cuts if (cuts[1:] > cuts[:-1]).all() else np.unique(cuts)
 
 # %% ../../nbs/combined/06_binning.ipynb #d2ce80b7
@@ -85,7 +90,7 @@ def coarsen(axis: Axis, masses: Vector, n: int, ordered: bool) -> Axis:
     """An axis of at most n ordinary granules, given the `masses` of the granules of `axis`."""
     if axis.groups is None:
         kept = equal_mass(masses[1 + len(axis.special) :], n)
-        return Axis(axis.source, axis.cuts[kept], axis.special)
+        return replace(axis, cuts=axis.cuts[kept])
     if len(masses := masses[1:-1]) <= n:
         return axis
     if ordered:
@@ -105,11 +110,12 @@ def number_axis(
 ) -> Axis:
     """At most n granules for a feature without levels, given its `values`."""
     special = constraints.special.get(feature, np.empty(0))
-    if feature in constraints.cuts:
-        return Axis(feature, constraints.cuts[feature], special)
     ordinary = values[~np.isin(values, special)] if len(special) else values
-    cuts = equal_mass_cuts(ordinary, n, column.kind == "date")
-    return Axis(feature, np.unique(in_precision(column.precision, cuts)), special)
+    is_whole = column.kind == "number" and not (np.floor(ordinary) < ordinary).any()
+    if (cuts := constraints.cuts.get(feature)) is None:
+        cuts = equal_mass_cuts(ordinary, n, 86_400.0 if column.kind == "date" else 1.0 * is_whole)
+        cuts = np.unique(in_precision(column.precision, cuts))
+    return Axis(feature, cuts, special, is_whole=is_whole)
 
 # %% ../../nbs/combined/06_binning.ipynb #5d89b599
 def _count_levels(values: Vector, counts: Vector, levels: int) -> Vector:

@@ -158,6 +158,11 @@ class Run:
         """Each row's hessian over all outputs. It is never 0."""
         return self.derivatives[1].sum(axis=0, dtype=float) + 1e-9
 
+    def in_bags(self, settings: Settings) -> LaneArray:
+        """Each bag's probabilities for every row, as outputs × rows × bags."""
+        state = Booster(self.data, self.layouts, settings, self.tables).state
+        return state.exp_scores / state.totals
+
     def cell_hessians(self) -> Vector:
         """The sum of the `hessians` in each cell."""
         return cell_sums(self.cells, self.finder.starts, self.hessians)

@@ -9,17 +9,20 @@ __all__ = ['fit_combined', 'first_stages', 'find_factors']
 from .axes import Factor
 from .binning import bin_features
 from .boosting import Layout, boost, single_terms
+from .cards import fit_card
 from .dataset import Dataset, count_cells, deal_folds
 from .factors import add_factors, propose_factors
-from .finishing import finish
+from .finishing import average_bags
 from .pairs import add_pairs
 from .partitions import Partitions
 from .plan import Plan
 from .refining import refine
 from .sampling import draw_sample
+from .searching import add_lines
+from .shedding import shed
 from .terms import AdditiveModel
 
-# %% ../../nbs/combined/00_fitting.ipynb #55c9e20e
+# %% ../../nbs/combined/00_fitting.ipynb #f189a978
 def fit_combined(table: Partitions, plan: Plan) -> AdditiveModel:
     """The combined model of a table of any length, in memory or on Dask."""
     sample = draw_sample(table, plan)
@@ -32,11 +35,14 @@ def fit_combined(table: Partitions, plan: Plan) -> AdditiveModel:
     run = boost(data, single_terms(axes, plan), plan)
     run = add_factors(run, plan)
     run = add_pairs(run, plan)
+    if plan.constraints.max_lines:
+        return fit_card(run, table, sample.rates, plan)
+    run = add_lines(run, plan)
     if sample.is_whole:
         counts = count_cells(run.finder, run.data)
     else:
         run, counts = refine(run, table, sample, plan)
-    return finish(run, counts, base, plan)
+    return shed(average_bags(run, counts[1], base), run, counts[0], plan)
 
 # %% ../../nbs/combined/00_fitting.ipynb #d68fd4a7
 def first_stages(table: Partitions, plan: Plan) -> tuple[Dataset, list[Layout]]:

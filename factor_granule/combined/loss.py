@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from ..engine.kernels import Codes, Matrix, Vector, kernel
 from ..engine.lanes import Lanes
@@ -36,6 +37,33 @@ class LogLoss:
         logs = np.log(np.maximum(totals / (totals.sum() or 1), 1e-12))
         return logs[1:] - logs[0] if self.outputs == 1 else logs - logs.mean()
 
+    def targets(self, codes: Codes) -> NDArray[np.bool_]:
+        """The probabilities that would be exactly right, as outputs × rows."""
+        return codes == np.arange(self.classes)[-self.outputs :, None]
+
+    def predict(self, scores: Matrix) -> Matrix:
+        """The probabilities that some scores stand for. Both are outputs × rows."""
+        if self.outputs == 1:
+            return expit(scores)
+        odds = np.exp(scores - scores.max(axis=0))
+        return odds / odds.sum(axis=0)
+
+    def link(self, predicted: NDArray[Any]) -> Matrix:
+        """The inverse of `predict`."""
+        logs = np.log(predicted + 1e-6)
+        return logs - np.log(1 - predicted + 1e-6) if self.outputs == 1 else logs
+
+    def hessians(self, predicted: NDArray[Any]) -> Matrix:
+        """The curvature of each row's loss in each score."""
+        return predicted * (1 - predicted)
+
+    def cross_entropy(self, predicted: NDArray[Any], targets: NDArray[Any]) -> Vector:
+        """Each row's loss, if its class is drawn with the probabilities in `targets`."""
+        losses = -(targets * np.log(predicted + 1e-6)).sum(axis=0)
+        if self.outputs == 1:
+            losses -= (1 - targets[0]) * np.log(1 - predicted[0] + 1e-6)
+        return losses
+
     def values(self, predicted: NDArray[Any], codes: Codes) -> Vector:
         """Each row's loss, given the `predicted` probabilities as outputs × rows."""
         if self.outputs == 1:
@@ -44,8 +72,7 @@ class LogLoss:
 
     def derivatives(self, predicted: NDArray[Any], codes: Codes) -> tuple[Matrix, Matrix]:
         """The gradient and hessian of each row's loss in each score, as outputs × rows."""
-        is_own = codes == np.arange(self.classes)[-self.outputs :, None]
-        return predicted - is_own, predicted * (1 - predicted)
+        return predicted - self.targets(codes), self.hessians(predicted)
 
 # %% ../../nbs/combined/08_loss.ipynb #298225ff
 @kernel

@@ -9,14 +9,14 @@ __all__ = ['MOST_FEATURES', 'Term', 'AdditiveModel', 'source_values', 'source_fo
 # %% ../../nbs/combined/02_terms.ipynb #3c5b163e
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .axes import Axis, Factor, regroup
+from .axes import Axis, Factor, common_axis, regroup
 from ..engine.kernels import Indices, Matrix, Vector, kernel
 from ..engine.threads import cached
 from ..table.table import Table
@@ -40,11 +40,18 @@ class Term:
 class AdditiveModel:
     """An intercept for each output, and the terms.
 
-    Every source has a term of its own, and all other axes are coarsenings of those terms' axes.
+    The first terms are those of the features, in their order. A card has `held_out_losses`, for
+    0 lines, 1 line and so on, and its lines are the cells whose score is not 0.
     """
 
     intercept: Vector
     terms: tuple[Term, ...]
+    held_out_losses: tuple[float, ...] = ()
+
+    @property
+    def is_card(self) -> bool:
+        """Whether the model was fitted to a budget of lines."""
+        return bool(self.held_out_losses)
 
     @cached
     def finder(self) -> CellFinder:
@@ -60,10 +67,8 @@ class AdditiveModel:
 
     @cached
     def lean(self) -> AdditiveModel:
-        """The model without the single terms that are 0 throughout and that no other needs."""
-        needed = {axis.source for term in self.terms if term.axes[1:] for axis in term.axes}
-        kept = (it for it in self.terms if it.axes[0].source in needed or it.scores.any())
-        return AdditiveModel(self.intercept, tuple(kept))
+        """The model without the terms that are 0 throughout."""
+        return replace(self, terms=tuple(it for it in self.terms if it.scores.any()))
 
 # %% ../../nbs/combined/02_terms.ipynb #1fae6eca
 type Granules = NDArray[np.uint16]
@@ -175,15 +180,19 @@ class CellFinder:
     """The axes of some terms, packed for the kernels."""
 
     def __init__(self, terms: Sequence[tuple[Axis, ...]]) -> None:
-        self.axes = [axes[0] for axes in terms if len(axes) == 1]
+        by_source: dict[int | Factor, dict[Axis, None]] = {}
+        for axis in [*axes for axes in terms]:
+            by_source.setdefault(axis.source, {})[axis] = None
+        self.axes = [common_axis(list(own)) for own in by_source.values()]
         places = {axis.source: place for place, axis in enumerate(self.axes)}
         links, offsets, sizes, filled = [], [np.empty(0, np.int64)], [0], 0
         within = cache(regroup)
         for term, axes in enumerate(terms):
             stride = 1
             for axis in reversed(axes):
-                links.append((term, place := places[axis.source], filled if axes[1:] else -1))
-                if axes[1:]:
+                is_direct = axes == (self.axes[place := places[axis.source]],)
+                links.append((term, place, -1 if is_direct else filled))
+                if not is_direct:
                     offsets.append(within(self.axes[place], axis) * stride)
                     filled += len(offsets[-1])
                 stride *= axis.size

@@ -118,6 +118,7 @@ class AxisRecord(Struct):
     cuts: list[Bound]
     special: list[Bound]
     groups: list[Position] | None
+    is_whole: bool = False
 
 
 class TermRecord(Struct):
@@ -134,6 +135,7 @@ class CombinedRecord(Struct, tag_field="method", tag="combined"):
 
     intercept: list[float]
     terms: list[TermRecord]
+    held_out_losses: list[float] = []
 
 # %% ../../nbs/export/01_format.ipynb #d10018d7
 class Header(Struct):

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..combined.axes import Axis, Factor, regroup
+from ..combined.axes import Axis, Factor, common_axis
 from ..combined.terms import MOST_FEATURES, AdditiveModel, Term
 from ..engine.kernels import Codes, Vector
 from . import format as saved
@@ -167,7 +167,7 @@ def _pack_axis(axis: Axis) -> saved.AxisRecord:
     else:
         source = int(source)
     cuts, special = _bounds(axis.cuts.tolist()), _bounds(axis.special.tolist())
-    return saved.AxisRecord(source, cuts, special, _listed(axis.groups))
+    return saved.AxisRecord(source, cuts, special, _listed(axis.groups), axis.is_whole)
 
 
 def _pack_terms(model: AdditiveModel) -> saved.CombinedRecord:
@@ -175,7 +175,8 @@ def _pack_terms(model: AdditiveModel) -> saved.CombinedRecord:
         tables = (table.ravel().tolist() for table in (term.scores, term.rows, term.spread))
         return saved.TermRecord([_pack_axis(axis) for axis in term.axes], *tables)
 
-    return saved.CombinedRecord(model.intercept.tolist(), [pack(term) for term in model.terms])
+    terms = [pack(term) for term in model.terms]
+    return saved.CombinedRecord(model.intercept.tolist(), terms, list(model.held_out_losses))
 
 # %% ../../nbs/export/02_records.ipynb #b211d355
 def _unpack_factor(parts: list[saved.PartRecord], width: int) -> Factor:
@@ -194,7 +195,7 @@ def _unpack_axis(record: saved.AxisRecord, features: Features) -> Axis:
     require(source < len(features), "a term reads a feature that is not there")
     require(features[source].has_levels == (record.groups is not None), "an axis does not fit")
     if record.groups is None:
-        return Axis(source, cuts, special)
+        return Axis(source, cuts, special, is_whole=record.is_whole)
     return Axis(source, groups=_groups(record.groups, len(features[source].levels)))
 
 # %% ../../nbs/export/02_records.ipynb #03401793
@@ -211,26 +212,19 @@ def _unpack_term(record: saved.TermRecord, features: Features, outputs: int) -> 
     return Term(axes, scores, _shaped(record.rows, "rows", *shape), spread)
 
 
-def _is_coarsening(axis: Axis, fine: Axis) -> bool:
-    """Whether each granule of `axis` is a union of granules of `fine`."""
-    if axis.groups is None or fine.groups is None:
-        return np.array_equal(axis.special, fine.special) and set(axis.cuts) <= set(fine.cuts)
-    return np.array_equal(regroup(fine, axis)[fine.groups + 1], axis.groups + 1)
-
-
 def _unpack_terms(record: saved.CombinedRecord, features: Features, classes: int) -> AdditiveModel:
     require(classes > 1, "there is only one class")
     intercept: Vector = _shaped(record.intercept, "intercepts", classes if classes > 2 else 1)
     terms = tuple(_unpack_term(term, features, len(intercept)) for term in record.terms)
-    singles = [term.axes[0] for term in terms if len(term.axes) == 1]
-    fine = {axis.source: axis for axis in singles}
-    require(len(fine) == len(singles), "a source has two terms")
+    by_source: dict[int | Factor, list[Axis]] = {}
     for term in terms:
-        own = {axis.source for axis in term.axes}
-        require(len(own & fine.keys()) == len(term.axes), "a pair lacks the term of a source")
-        fits = all(_is_coarsening(axis, fine[axis.source]) for axis in term.axes)
-        require(fits, "an axis of a pair does not fit that of its source's own term")
-    return AdditiveModel(intercept, terms)
+        require(len({it.source for it in term.axes}) == len(term.axes), "a term repeats a source")
+        for axis in term.axes:
+            by_source.setdefault(axis.source, []).append(axis)
+    for axes in by_source.values():
+        is_alike = all(np.array_equal(it.special, axes[0].special) for it in axes)
+        require(is_alike and common_axis(axes).size <= _MOST_CELLS, "a source's axes do not fit")
+    return AdditiveModel(intercept, terms, tuple(record.held_out_losses))
 
 # %% ../../nbs/export/02_records.ipynb #da9b58e0
 def pack_model(model: Model) -> saved.ModelRecord:

@@ -69,7 +69,7 @@ def factorize(array: Any) -> tuple[Indices, Values]:
     return positions, Values(distinct)
 
 
-@dataclass(slots=True)
+@dataclass
 class Cells:
     """One column as it arrived: a numpy or pandas array. Each cell may stand for some `repeats`."""
 

@@ -80,7 +80,7 @@ class Side(NamedTuple):
 class Curve(Chart):
     """Steps between `edges`, as steps × lines, over the `density` of rows between `bins`.
 
-    NaN leaves a gap. `lines` names the lines if there are several.
+    NaN leaves a gap. `lines` names the lines if there are several. A rule marks the `origin`.
     """
 
     across: Side
@@ -91,11 +91,13 @@ class Curve(Chart):
     density: Vector
     lines: Sequence[str]
     reach: float
+    origin: float = 0.0
 
     @property
     def limits(self) -> tuple[float, float]:
         """The ends of the scale."""
-        return _limits([self.values - self.spread, self.values + self.spread], self.reach)
+        shown = [self.values - self.spread, self.values + self.spread]
+        return _limits(shown, self.reach, self.origin)
 
 # %% ../../nbs/views/04_charts.ipynb #4acf5ce5
 @dataclass(frozen=True)

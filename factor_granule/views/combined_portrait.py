@@ -17,6 +17,7 @@ from factor_granule.combined.scorecard import (
     axis_contents,
     missing_rule,
     show_cut,
+    term_cells,
 )
 from ..combined.terms import AdditiveModel, Term, contributions, probabilities
 from ..engine.kernels import Matrix, Vector
@@ -137,13 +138,17 @@ def _leading_class(term: Term) -> int:
     return int(moved.argmax()) if len(moved) > 1 else 1
 
 
-def _as_pair(term: Term) -> Term:
-    """A term of more than two axes is shown as its mean over all but the first two."""
-    if not (others := tuple(range(2, len(term.axes)))):
-        return term
-    rows = term.rows.sum(axis=others)
-    scores = (term.scores * term.rows[..., None]).sum(axis=others) / np.maximum(rows, 1)[..., None]
-    return Term(term.axes[:2], scores, rows, 0 * scores)
+def _cells(portrait: Portrait, term: Term) -> tuple[Shown, Matrix, Matrix]:
+    """A term of several axes as one list of cells, with their scores and spread."""
+    cells = term_cells(term, portrait.columns).items()
+    labels = {at: Contents(" & ".join(it.label for it in sides), "cell") for at, sides in cells}
+    return labels, term.scores.reshape(term.rows.size, -1), term.spread.reshape(term.rows.size, -1)
+
+
+def _cell_chart(portrait: Portrait, name: str, term: Term, code: int) -> Bars:
+    (cells, scores, spread), rows = _cells(portrait, term), term.rows.ravel()
+    head, shown = Chart(name, "", _unit(portrait, code)), _shown(cells, rows, 20)
+    return _bars(head, shown, _of_class(scores, code), abs(_of_class(spread, code)), rows)
 
 
 def _pair_chart(portrait: CombinedPortrait, name: str, term: Term, code: int) -> Heat:
@@ -163,22 +168,29 @@ def _sheet(portrait: Portrait, term: Term) -> Sheet:
     first, last = (axis_contents(term.axes[at], portrait.columns) for at in (0, -1))
     source, counts = term.axes[0].source, [[f"{it:,.0f}"] for it in term.rows.ravel()]
     note = missing_rule(source, portrait.columns) if isinstance(source, Factor) else ""
+    scores, spread = term.scores, term.spread
+    if len(term.axes) > 2:
+        first, scores, spread = _cells(portrait, term)
     if len(term.axes) == 2:
         code, counts = _leading_class(term), [[] for _ in counts]
         note = "" if term.scores.shape[-1] == 1 else "The scorecard has the other classes too."
         head = [_unit(portrait, code), *(it.label for it in last.values())]
         numbers = _of_class(term.scores, code)[:, list(last)]
-    elif term.scores.shape[1] == 1:
+    elif scores.shape[1] == 1:
         head = ["granule", "rows", "score", "standard error"]
-        numbers = np.hstack([term.scores, term.spread])
+        numbers = np.hstack([scores, spread])
     else:
-        head, numbers = ["granule", "rows", *portrait.labels], term.scores
+        head, numbers = ["granule", "rows", *portrait.labels], scores
     texts = [[signed(it, "z.3f") for it in line] for line in numbers.tolist()]
     return Sheet(head, [[it.label, *counts[at], *texts[at]] for at, it in first.items()], note)
 
 # %% ../../nbs/views/07_combined_portrait.ipynb #2a4d32bb
 def _waterfall(portrait: Portrait, row: Table, code: int | None) -> Bars:
-    model, labels, values = portrait.model, list(portrait.names), value_labels(row)
+    model, labels, values = (
+        portrait.model,
+        portrait.names[: len(portrait.model.terms)],
+        value_labels(row),
+    )
     shares = probabilities(model, row)[0]
     winner, code = shares.argmax(), class_to_explain(shares, code)
     note = f"The probability of {portrait.labels[code]} is {shares[code]:.1%}."
@@ -197,8 +209,8 @@ class CombinedPortrait(Portrait):
     part = "term"
     reading = (
         "The model is a sum of look-up tables, called terms. A term looks at one column, at a "
-        "factor (a formula over a few columns), or at a pair of those. A row falls into one "
-        "granule of each term, an interval or a group of values, and gets the score there.\n"
+        "factor (a formula over a few columns), or at two or three of those. A row falls into "
+        "one granule of each term, an interval or a group of values, and gets the score there.\n"
         "A row's scores are added to the intercept. They are in log-odds: +0.7 doubles the odds "
         "of a class, and 0 is the average row. Orange raises the odds, and blue lowers them.\n"
         "Bands and whiskers reach one standard error each way: about how far a score would "
@@ -216,22 +228,24 @@ class CombinedPortrait(Portrait):
         return source_names(self.model, self.columns)
 
     @cached
-    def _sizes(self) -> Vector:
+    def sizes(self) -> Vector:
+        """The importance of each term."""
         return np.array([term_importance(term) for term in self.model.terms])
 
     def sections(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {"Features": [], "Factors": [], "Pairs": []}
-        for part in largest(self._sizes, len(self._sizes)).tolist():
+        found: dict[str, list[int]] = {"Features": [], "Factors": [], "Pairs": [], "Triples": []}
+        for part in largest(self.sizes, len(self.sizes)).tolist():
             first, *others = self.model.terms[part].axes
             is_factor = isinstance(first.source, Factor)
-            found["Pairs" if others else "Factors" if is_factor else "Features"].append(part)
+            alone = "Factors" if is_factor else "Features"
+            found["Triples" if others[1:] else "Pairs" if others else alone].append(part)
         return {heading: parts for heading, parts in found.items() if parts}
 
     def highlights(self) -> list[int]:
         """The leading term of each section, and then the most important of the rest."""
-        order = largest(self._sizes, 5).tolist()
-        chosen = [*dict.fromkeys([parts[0] for parts in self.sections().values()] + order)][:5]
-        return sorted(chosen, key=lambda part: -self._sizes[part])
+        leading = [parts[0] for parts in self.sections().values()]
+        chosen = [*dict.fromkeys(leading + largest(self.sizes, 5).tolist())][:5]
+        return sorted(chosen, key=lambda part: -self.sizes[part])
 
     def facts(self) -> dict[str, str]:
         terms, intercept = self.model.terms, self.model.intercept.tolist()
@@ -246,18 +260,26 @@ class CombinedPortrait(Portrait):
         return {"Intercept": Sheet(["class", "score"], lines)}
 
     def importance(self) -> Bars:
-        return ranking("What matters most", "mean size of score", self.names, self._sizes, ".2f")
+        return ranking(
+            "What matters most",
+            "mean size of score",
+            self.names[: len(self.sizes)],
+            self.sizes,
+            ".2f",
+        )
 
     def chart(self, part: int, code: int | None = None) -> Chart:
-        name, term = self.names[part], _as_pair(self.model.terms[part])
-        if code is None and (len(term.axes) == 2 or len(self.labels) == 2):
+        name, term = self.names[part], self.model.terms[part]
+        if code is None and (term.axes[1:] or len(self.labels) == 2):
             code = _leading_class(term)
-        if code is not None and len(term.axes) == 2:
-            return _pair_chart(self, name, term, code)
-        return _single_chart(self, name, term, code)
+        if code is None or len(term.axes) == 1:
+            return _single_chart(self, name, term, code)
+        if len(term.axes) > 2 or self.model.is_card:
+            return _cell_chart(self, name, term, code)
+        return _pair_chart(self, name, term, code)
 
     def sheet(self, part: int) -> Sheet:
-        return _sheet(self, _as_pair(self.model.terms[part]))
+        return _sheet(self, self.model.terms[part])
 
     def decision(self, row: Table, code: int | None = None) -> Bars:
         return _waterfall(self, row, code)

@@ -54,7 +54,7 @@ def _draw_curve(ax: Axes, curve: Curve) -> None:
     (low, high), xs, foot = curve.limits, curve.edges.repeat(2)[1:-1], ax.get_xaxis_transform()
     heights = 0.16 * curve.density.repeat(2)
     ax.fill_between(curve.bins.repeat(2)[1:-1], heights, color=PALE, lw=0, transform=foot)
-    ax.axhline(0, color=GREY, lw=0.6)
+    ax.axhline(curve.origin, color=GREY, lw=0.6)
     for line, name in enumerate(curve.lines or [""]):
         ys, spread = curve.values[:, line].repeat(2), curve.spread[:, line].repeat(2)
         look = class_style(line).line if curve.lines else {"color": INK}
