@@ -4,7 +4,8 @@
 
 It fits our model and LightGBM side by side on one thread, and writes results/accuracy.json.
 The EBM takes hours, so its figures are read from DATA_FOLDER/peers.csv, if that exists
-(columns table, peer, error, log_loss, fit_seconds), and from results/ebm.csv.
+(columns table, peer, error, log_loss, fit_seconds), and from results/ebm.csv. So are CatBoost's.
+Those of release 0.1 come from DATA_FOLDER/released.csv (table, log_loss, card_lines).
 """
 
 import argparse
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
-from scoring import FLOORS, NOISY, RESULTS, score
+from scoring import BUSINESS, FLOORS, NOISY, RESULTS, score
 from sklearn.dummy import DummyClassifier
 from tables import first_fold, has_copies, tables
 from threadpoolctl import threadpool_limits
@@ -36,8 +37,13 @@ def ratios(mine: dict[str, float], theirs: Any) -> dict[str, float]:
 
 def size(model: FactorGranuleClassifier) -> dict[str, int]:
     terms = model.model_.terms
-    pairs, factors = sum(len(term.axes) == 2 for term in terms), len(model.factors_)
-    return {"terms": len(terms), "pairs": pairs, "factors": factors}
+    pairs, factors = sum(len(term.axes) > 1 for term in terms), len(model.factors_)
+    return {
+        "terms": len(terms),
+        "pairs": pairs,
+        "factors": factors,
+        "lines": len(model.scorecard()),
+    }
 
 
 def for_lightgbm(X: pd.DataFrame) -> pd.DataFrame:
@@ -52,6 +58,19 @@ def read_ebm(folder: Path) -> pd.DataFrame:
     if (folder / "peers.csv").exists():
         known.append(pd.read_csv(folder / "peers.csv").query("peer == 'ebm'").assign(seed=0))
     return pd.concat(known).set_index(["table", "seed"])
+
+
+def earlier_ratios(folder: Path, name: str, mine: dict[str, float]) -> dict[str, Any]:
+    """Our figures on the first split ÷ those that the folder has of CatBoost and release 0.1."""
+    found = {}
+    if (path := folder / "peers.csv").exists():
+        for _, row in pd.read_csv(path).query("peer == 'catboost' and table == @name").iterrows():
+            found["CatBoost"] = ratios(mine, row)
+    if (path := folder / "released.csv").exists():
+        for _, row in pd.read_csv(path).query("table == @name").iterrows():
+            loss = (mine["log_loss"] + FLOORS["log_loss"]) / (row["log_loss"] + FLOORS["log_loss"])
+            found["0.1"] = {"log_loss": loss, "lines": mine["lines"] / row["card_lines"]}
+    return found
 
 
 def compare(X: pd.DataFrame, y: pd.Series, seed: int) -> tuple[dict[str, Any], pd.DataFrame]:
@@ -70,7 +89,12 @@ def shuffled(X: pd.DataFrame, y: pd.Series, seed: int) -> dict[str, float]:
     labels = pd.Series(np.random.default_rng(seed).permutation(y))
     split, model = first_fold(X, labels), ours()
     loss, priors = (score(it, *split)[0]["log_loss"] for it in (model, DummyClassifier()))
-    return {"log_loss": loss / priors, "extras": size(model)["pairs"] + size(model)["factors"]}
+    card, extras = ours().set_params(max_lines=40).fit(split[0], split[2]), size(model)
+    return {
+        "log_loss": loss / priors,
+        "extras": extras["pairs"] + extras["factors"],
+        "card_lines": len(card.model_.lean.terms),
+    }
 
 
 def calibration(outcomes: pd.DataFrame) -> list[dict[str, Any]]:
@@ -91,7 +115,9 @@ def measure(folder: Path) -> dict[str, Any]:
             row, found = compare(X, y, seed)
             if (name, seed) in ebm.index:
                 row["EBM"] = ratios(row["ours"], ebm.loc[name, seed])
+            row |= {} if seed else earlier_ratios(folder, name, row["ours"])
             facts = {"rows": len(X), "noisy": name in NOISY, "copies": has_copies(X)}
+            facts["business"] = name in BUSINESS or (folder / f"business/{name}.csv.gz").exists()
             splits.append({"table": name, "seed": seed, **facts, **row})
             nulls.append(shuffled(X, y, seed))
             outcomes.append(found)
@@ -101,6 +127,7 @@ def measure(folder: Path) -> dict[str, Any]:
             "runs": len(null),
             "log loss over the priors'": null["log_loss"].mean(),
             "share with no pair or factor": (null["extras"] == 0).mean(),
+            "share of cards with no line": (null["card_lines"] == 0).mean(),
         },
         "calibration": calibration(pd.concat(outcomes)),
         "splits": splits,

@@ -3,11 +3,11 @@
     python benchmarks/card_peers.py DATA_FOLDER
 
 It writes results/card_peers.csv, which cards.py reads. Neither library installs on Python 3.15,
-so this script does not import factor_granule. Run it in a Python 3.14 environment of its own:
+so this script does not import factor_granule. Run it in a Python 3.13 environment of its own:
 
-    pip install optbinning tqdm requests && pip install --no-deps fasterrisk
+    pip install optbinning 'numpy<2.3' tqdm requests && pip install --no-deps fasterrisk
 
-FasterRisk pins versions that optbinning refuses, and works without them.
+FasterRisk pins versions that optbinning refuses. Of those it needs only the older NumPy.
 """
 
 import argparse
@@ -33,6 +33,7 @@ class OptimalBins:
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
+        X = X.dropna(axis=1, how="all")
         text = list(X.select_dtypes(exclude="number"))
         process = BinningProcess(list(X), categorical_variables=text)
         self.card = Scorecard(process, LogisticRegression(max_iter=1000))

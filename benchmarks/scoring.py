@@ -12,6 +12,7 @@ RESULTS = Path(__file__).parent / "results"
 NOISY = (
     "cmc colic compas credit_a credit_g haberman heart_c magic mammography pima sick telco titanic"
 ).split()
+BUSINESS = "adult compas credit_a credit_g telco titanic".split()  # And all in a folder so named.
 TWO_CLASS = (
     "adult bank compas credit_a credit_card credit_g electrical_grid employees magic mammography "
     "nba_rookies pima sick spine_injury telco titanic"

@@ -61,7 +61,7 @@ def test_a_table_of_text_gets_the_views_that_suit_it():
     text = pd.DataFrame(np.where(NUMBERS > 0, "high", "low"))
     shown = dict(stages_of(explore(text, SIDES)))
     drawn = [name for name, it in shown.items() if hasattr(it, "children")]
-    assert drawn == ["n along the error sequence", "n and α on ties"]
+    assert drawn == ["n along the error sequence", "n and α on ties", "the lines of a card"]
     assert "choose another" in shown["n over one feature"].value
 
 

@@ -144,8 +144,9 @@ def term_lines(
 ) -> dict[int, tuple[Contents, ...]]:
     """The cells of a term that are lines of the scorecard."""
     if not is_card:
-        is_shown = term.scores.any() or isinstance(term.axes[0].source, Factor)
-        return term_cells(term, columns) if is_shown else {}
+        first = term.axes[0]
+        is_shed = first.span == range(1, 2) and not term.scores.any() and not term.axes[1:]
+        return {} if is_shed and not isinstance(first.source, Factor) else term_cells(term, columns)
     contents, cells = (
         [axis_contents(axis, columns) for axis in term.axes],
         term_cells(term, columns),

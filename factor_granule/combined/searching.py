@@ -36,7 +36,8 @@ class Examples(NamedTuple):
 
     def take(self, rows: Indices) -> Examples:
         """Some of the rows."""
-        return self._make(it.take(rows, axis=-1) for it in self)
+        arrays: Any = self
+        return Examples(*(it.take(rows, axis=-1) for it in arrays))
 
 
 def thin(examples: Examples, predicted: NDArray[Any], most: int, plan: Plan) -> Examples:

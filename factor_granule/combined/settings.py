@@ -145,7 +145,7 @@ class Settings(NamedTuple):
     # Cards
     card_price: float = 0.3  # The total loss that a card's line must save.
     label_share: float = 0.2  # The label's part in the target. The rest is the teacher's.
-    teacher_gain: float = 4.0  # The total loss that the teacher must save, or the card is empty.
+    teacher_gain: float = 6.0  # The total loss that the teacher must save, or the card is empty.
     held_out_rows: float = 400.0  # Folds are held out in turn until they have had so many rows,
     card_trials: int = 4  # or until there have been so many.
     card_tolerance: float = 0.0005  # A card that loses this share more is as good as the best.
@@ -168,4 +168,7 @@ class Settings(NamedTuple):
     # Shedding
     length_price: float = 0.011  # The share of the loss that is given up per share of the lines.
     hessian_floor: float = 0.6  # This share of the mean hessian is added to each row's.
+    chance_price: float = 1.0  # In a long table, the total loss that a cell must save as well.
+    backfits: int = 3  # The cycles in which the terms that stay make up for the others.
+    backfit_ridge: float = 1.0  # Added to H in their steps.
     price_rounds: int = 4  # How often the price of a line is set anew.

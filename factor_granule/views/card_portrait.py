@@ -8,7 +8,6 @@ __all__ = ['CURVE', 'condition_text', 'CardPortrait']
 # %% ../../nbs/views/26_card_portrait.ipynb #59a676cd
 from collections.abc import Iterator
 from math import inf
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -112,13 +111,16 @@ class CardPortrait(CombinedPortrait):
     def chart(self, part: int, code: int | None = None) -> Chart:
         if part < len(self.model.terms):
             return super().chart(part, code)
-        losses = np.array(self.model.held_out_losses)[:, None]
+        losses, least = (
+            np.array(self.model.held_out_losses)[:, None],
+            min(self.model.held_out_losses),
+        )
         places = round_values(0, max(5, len(losses) - 1), 8)
         across = Side("lines", [(it, f"{it:.0f}") for it in places if it < len(losses)])
         note = f"The log loss on rows that took no part. This card has {self.size} lines."
-        edges, nothing = np.arange(len(losses) + 1) - 0.5, np.zeros_like(losses)
-        steps: Any = across, edges, losses, nothing, edges, nothing[:, 0], []
-        return Curve(CURVE, note, "log loss", *steps, reach=0.01, origin=float(losses.min()))
+        edges, nothing = np.arange(-0.5, len(losses), dtype=np.float64), np.zeros_like(losses)
+        head = CURVE, note, "log loss"
+        return Curve(*head, across, edges, losses, nothing, edges, nothing[:, 0], [], 0.01, least)
 
     def sheet(self, part: int) -> Sheet:
         if part < len(self.model.terms):

@@ -17,7 +17,7 @@ from ..combined.plan import make_plan
 from ..table.training import Training
 from .card_portrait import CardPortrait
 from .sliders import Knob, View, view_figure
-from .style import INK, class_style, literal
+from .style import GREY, INK, class_style, literal
 
 # %% ../../nbs/views/18_lines.ipynb #2f574e1d
 _BUDGETS, _LETTERS = [1, 2, 3, 4, 6, 8, 10, 13, 16, 20], 92
@@ -50,6 +50,7 @@ def lines_view(training: Training) -> View:
 
     def draw(budget: int) -> str:
         size = (portrait := fitted(budget)).size
+        curve.axvline(budget, color=GREY, linestyle=":")
         curve.plot(size, losses[size], "o", color=class_style(1).colour)
         page.text(0, 1, _card_text(portrait), size=8, linespacing=1.35, va="top", in_layout=False)
         return f"The card uses {size} of {budget} lines. Held-out log loss: {losses[size]:.3f}."

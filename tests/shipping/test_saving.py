@@ -202,11 +202,7 @@ def test_the_spread_of_a_version_1_file_becomes_a_standard_error_once(tmp_path):
     assert found.tolist() == pytest.approx([2.4749 * it for it in written], rel=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("side", "change"),
-    [(0, {"special": [5.0]}), (0, {"cuts": [0.25]}), (1, {"groups": [0, 1, 1]})],
-)
-def test_a_pair_must_fit_the_terms_of_its_sources(side, change, path):
+def test_the_axes_of_a_source_may_differ_except_in_their_codes(path):
     def term(*axes):
         sizes = [max(it["groups"]) + 3 if it["groups"] else 3 + len(it["special"]) for it in axes]
         zeros = [0.0] * int(np.prod(sizes))
@@ -223,8 +219,12 @@ def test_a_pair_must_fit_the_terms_of_its_sources(side, change, path):
     content["model"]["terms"] = [term(axes[0]), term(axes[1]), term(*axes)]
     path.write_text(json.dumps(content))
     assert len(load(path).predict(X)) == 60
-    axes[side] = axes[side] | change
-    content["model"]["terms"][2] = term(*axes)
+    content["model"]["terms"][2] = term(axes[0] | {"cuts": [1.5]}, axes[1] | {"groups": [0, 1, 1]})
+    content["model"]["terms"][2]["scores"] = list(range(12))
     path.write_text(json.dumps(content))
-    with pytest.raises(ValueError, match="does not fit that of its source"):
+    model = load(path)
+    assert model.explain(X[:3])["x & z"].tolist() == [5, 6, 10]
+    content["model"]["terms"][2] = term(axes[0] | {"special": [5.0]}, axes[1])
+    path.write_text(json.dumps(content))
+    with pytest.raises(ValueError, match="a source's axes do not fit"):
         load(path)
