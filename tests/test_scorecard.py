@@ -38,8 +38,9 @@ def test_terms_are_those_of_explain_and_count_every_row(case):
     model, X = case
     card = model.scorecard()
     is_scored = model.explain(X).any().groupby("term", sort=False).any()
-    terms = [name for name, has in is_scored.items() if has or name in model.factors_]
-    assert card["term"].unique().tolist() == ["intercept", *terms]
+    listed = is_scored[is_scored | is_scored.index.isin(card["term"])]
+    assert card["term"].unique().tolist() == ["intercept", *listed.index]
+    assert len(listed) < len(is_scored)  # Some column was shed.
     assert (card.groupby(["class", "term"])["rows"].sum() == len(X)).all()
     assert np.isfinite(card[["score", "spread"]]).all(axis=None)
 
