@@ -43,11 +43,19 @@ def case(request):
 def test_the_frame_alone_scores_a_row(case):
     model, _, asked = case
     card = model.scorecard()
-    assert model.factors_ and (card["feature_2"] != "").any() and "feature_3" in card
+    assert (card["feature_2"] != "").any() and "feature_3" in card
     assert card["granule"].str.contains("(not -999)", regex=False).any()
     totals = recompute(card, asked, is_card=True).squeeze(axis=1)
     assert_allclose(totals, model.decision_function(asked), rtol=0, atol=1e-12)
     assert_array_equal(card["score"], card["score"].round(2))
+
+
+def test_a_factor_brings_its_formula_and_counts_its_features():
+    X, y = make_loans(6000, random_state=0)
+    model = fit(X, y, 16)
+    assert model.factors_ and len(lines_of(model)) + 2 <= size(model) <= 16
+    totals = recompute(model.scorecard(), X, is_card=True).squeeze(axis=1)
+    assert_allclose(totals, model.decision_function(X), rtol=0, atol=1e-12)
 
 
 def test_rows_are_counted_and_never_a_handful(case):
@@ -149,7 +157,7 @@ def test_cuts_pairs_and_factors_are_obeyed():
 
     def joined(pairs):
         lines = lines_of(fit(X, y, pairs=pairs))
-        return {it.rstrip("′") for it in lines.loc[lines["feature_2"] != "", "term"]}
+        return {it.partition(" (")[0] for it in lines.loc[lines["feature_2"] != "", "term"]}
 
     assert joined([("purpose", "term")]) == {"term & purpose"} and len(joined(1)) == 1
 

@@ -16,7 +16,7 @@ from site_sidebar import sidebar
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTEBOOKS, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
-KATEX_VERSION = "0.19.12"
+KATEX_VERSION = "0.19.16"
 KATEX = NOTEBOOKS / "assets" / "katex"
 
 

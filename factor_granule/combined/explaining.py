@@ -6,6 +6,7 @@
 __all__ = ['source_names', 'term_names', 'explain_terms', 'term_importance', 'feature_importances']
 
 # %% ../../nbs/combined/23_explaining.ipynb #6a3d163c
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,11 +38,14 @@ def source_names(model: AdditiveModel, columns: Sequence[Column]) -> dict[int | 
 
 
 def term_names(model: AdditiveModel, columns: Sequence[Column]) -> list[str]:
-    """The name of each term."""
-    names, taken = source_names(model, columns), set[str]()
-    return [
-        _unused(" & ".join(names[axis.source] for axis in term.axes), taken) for term in model.terms
-    ]
+    """The name of each term. Later terms on the same sources are numbered."""
+    names, taken, repeats = source_names(model, columns), set[str](), Counter[tuple[str, ...]]()
+    found = []
+    for term in model.terms:
+        repeats[sides := tuple(names[axis.source] for axis in term.axes)] += 1
+        number = f" ({repeats[sides]})" * (repeats[sides] > 1)
+        found.append(_unused(" & ".join(sides) + number, taken))
+    return found
 
 # %% ../../nbs/combined/23_explaining.ipynb #a9a08617
 def explain_terms(

@@ -29,6 +29,8 @@ def condition_text(name: str, side: Contents) -> str:
         return f"{name} is {', '.join(others)}{' or ' * bool(others)}{last}"
     if (side.low, side.high) == (-inf, inf):
         return f"{name} is {side.label.replace('any value', 'not missing')}"
+    if side.kind == "interval" and " to < " in side.label:
+        return side.label.replace(" to < ", f" ≤ {name} < ", 1)
     return f"{name} {'' if side.label[0] in '<≥' else 'is '}{side.label.removeprefix('special ')}"
 
 # %% ../../nbs/views/26_card_portrait.ipynb #e2590b40
