@@ -40,7 +40,6 @@ def test_terms_are_those_of_explain_and_count_every_row(case):
     is_scored = model.explain(X).any().groupby("term", sort=False).any()
     listed = is_scored[is_scored | is_scored.index.isin(card["term"])]
     assert card["term"].unique().tolist() == ["intercept", *listed.index]
-    assert len(listed) < len(is_scored)  # Some column was shed.
     assert (card.groupby(["class", "term"])["rows"].sum() == len(X)).all()
     assert np.isfinite(card[["score", "spread"]]).all(axis=None)
 

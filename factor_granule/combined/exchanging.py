@@ -54,16 +54,23 @@ _NOTICEABLE = 0.01  # A smaller gain may be rounding.
 class Exchange:
     """Stepwise regression among some lines, of which the first `held` are in to begin with.
 
-    The first line is the intercept, `()`. `tables` has [A | b] for each output.
+    The first line is the intercept, `()`. `tables` has [A | b] for each output, summed
+    over so many `rows`.
     """
 
     def __init__(
-        self, lines: Sequence[Line], held: int, tables: Matrix, grammar: Grammar, price: float
+        self,
+        lines: Sequence[Line],
+        held: int,
+        tables: Matrix,
+        grammar: Grammar,
+        price: float,
+        rows: float,
     ) -> None:
         self.pool, self.tables, self.grammar = lines, tables, grammar
         self.signs = np.array([grammar.sign(it) or 0 for it in lines], np.int64)
-        longer = grammar.plan.settings.condition_price * np.array([len(it) - 1 for it in lines])
-        self.prices = price * (1 + longer) * (np.arange(len(lines)) > 0)
+        words = np.array([sum(map(grammar.words, it)) for it in lines])
+        self.prices = price * (words > 0) + grammar.plan.settings.word_price * rows * words
         self.is_in, self.size = np.arange(len(lines)) < held, grammar.size(lines[1:held])
         for line in range(held):
             pivot(tables, line)

@@ -61,8 +61,9 @@ def explain_terms(
 
 # %% ../../nbs/combined/23_explaining.ipynb #c8bce3a4
 def term_importance(term: Term) -> float:
-    """The mean absolute score of a term, over training rows and outputs."""
-    return float((abs(term.scores).mean(axis=-1) * term.rows).sum() / term.rows.sum())
+    """How far a term's score is from its mean, on average over training rows and outputs."""
+    shares, scores = term.rows.ravel() / term.rows.sum(), term.scores.reshape(term.rows.size, -1)
+    return float(shares @ abs(scores - shares @ scores).mean(axis=1))
 
 
 def feature_importances(model: AdditiveModel, features: int) -> Vector:

@@ -75,6 +75,7 @@ class Grammar:
         }
         # A search asks the same questions again and again.
         self.opposite, self.sign = cache(self._opposite), cache(self._sign)
+        self.words = cache(self._words)
         self._sign_of, self._size_of = cache(self._condition_sign), cache(self._column_size)
 
     def size(self, lines: Iterable[Line]) -> float:
@@ -90,6 +91,10 @@ class Grammar:
             return math.inf
         formulas = sum(self.formulas.get(at, 0) for at in {*singles}.union(*joined))
         return len(joined) + formulas + sum(self._size_of(*it) for it in singles.items())
+
+    def _words(self, condition: Condition) -> int:
+        """A condition's length: its column, and its bound or each of its levels."""
+        return 1 + max(1, self.levels[condition.axis, list(condition.granules)].sum())
 
     def _column_size(self, axis: int, conditions: tuple[frozenset[int], ...]) -> float:
         found = pieces(conditions)
@@ -110,7 +115,10 @@ class Grammar:
 
     def _condition_sign(self, condition: Condition) -> int | None:
         (axis, granules), span = condition, self.axes[condition.axis].span
-        if not granules or not self._is_nameable(axis, granules):
+        left_out = sum(rows for at, rows in enumerate(self.rows[axis]) if at not in granules)
+        if not granules or left_out < self.plan.settings.line_rows:
+            return None
+        if not self._is_nameable(axis, granules):
             return None
         source = self.axes[axis].source
         sign = 0 if isinstance(source, Factor) else self.limits.signs.get(source, 0)

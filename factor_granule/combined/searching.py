@@ -93,7 +93,7 @@ class Search:
         is_kept[: (held := 1 + len(rules.lines))] = True
         tables = self._tables(rules.scores, design[is_kept], *derivatives)
         pool = list(compress([(), *lines], is_kept))
-        return Exchange(pool, held, tables, self.grammar, self.price)
+        return Exchange(pool, held, tables, self.grammar, self.price, self.examples.weights.sum())
 
     def refit(self, rules: Rules) -> Rules:
         """The same lines with their best scores, less any whose score has a forbidden sign."""

@@ -138,7 +138,7 @@ class Settings(NamedTuple):
     beam: int = 4  # The best of them that are split again.
     growth: float = 1.25  # A round multiplies the lines by this.
     formula_share: float = 0.5  # The share of a new formula's lines that its first use must earn.
-    condition_price: float = 0.1  # Each further condition adds this share of a line's price.
+    word_price: float = 1e-5  # The mean loss that each column, bound or level in a line must save.
     longest_newton: float = 10.0  # A row's gradient is at most this many times its hessian.
     newton_gain: float = 0.05  # A Newton step that saves less total loss is the last.
     newton_steps: int = 6  # The most in one round.

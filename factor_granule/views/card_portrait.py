@@ -17,9 +17,9 @@ from ..combined.explaining import term_names
 from ..combined.factors import formula
 from ..combined.scorecard import Contents, missing_rule, term_lines
 from ..engine.threads import cached
-from .charts import Chart, Curve, Side, largest, round_values, signed
+from .charts import Bars, Chart, Curve, Side, largest, round_values, signed
 from .combined_portrait import CombinedPortrait
-from .portraits import Card, Sheet
+from .portraits import Card, Portrait, Sheet
 
 # %% ../../nbs/views/26_card_portrait.ipynb #a8849dff
 def condition_text(name: str, side: Contents) -> str:
@@ -88,8 +88,8 @@ class CardPortrait(CombinedPortrait):
         use = "Add the scores of all the lines that a row meets. A gap meets only “is missing”. "
         if len(self.labels) == 2:
             use += f"A total above 0 predicts {self.labels[1]}, and any other {self.labels[0]}."
-            scale = ", ".join(f"{signed(it, '+.0f')}: {expit(it):.0%}" for it in range(-4, 5))
-            notes.append(f"The probability of {self.labels[1]} is 1 / (1 + e^−total). {scale}.")
+            scale = ", ".join(f"{signed(it, 'd')} gives {expit(it):.0%}" for it in range(-4, 5))
+            notes.append(f"The probability of {self.labels[1]} is 1 / (1 + e^−total): {scale}.")
         else:
             use += "The class with the highest total is predicted."
             notes.append("The probabilities of the classes are in proportion to e^total.")
@@ -104,11 +104,18 @@ class CardPortrait(CombinedPortrait):
         return {"Training rows": f"{self.model.terms[0].rows.sum():,.0f}", "Lines": str(self.size)}
 
     def sections(self) -> dict[str, list[int]]:
-        used = [at for at in largest(self.sizes, len(self.sizes)).tolist() if self.sizes[at]]
-        return {"Length": [len(self.model.terms)]} | ({"Terms": used} if used else {})
+        ranked, terms = (
+            largest(self.sizes, int(np.count_nonzero(self.sizes))).tolist(),
+            self.model.terms,
+        )
+        singles = [at for at in ranked if len(terms[at].axes) == 1]
+        return {"Length": [len(terms)]} | ({"Columns": singles} if singles else {})
 
     def highlights(self) -> list[int]:
         return [*parts for parts in self.sections().values()][:5]
+
+    def importance(self) -> Bars:
+        return Portrait.importance(self)
 
     def chart(self, part: int, code: int | None = None) -> Chart:
         if part < len(self.model.terms):

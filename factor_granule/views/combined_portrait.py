@@ -146,7 +146,12 @@ def _cells(portrait: Portrait, term: Term) -> tuple[Shown, Matrix, Matrix]:
 
 
 def _cell_chart(portrait: Portrait, name: str, term: Term, code: int) -> Bars:
-    (cells, scores, spread), rows = _cells(portrait, term), term.rows.ravel()
+    (cells, scores, spread), rows = _cells(portrait, term), term.rows.flatten()
+    if portrait.model.is_card:  # One cell is the line, and one more stands for all the others.
+        line = int(scores.any(axis=1).argmax())
+        cells = {line: cells[line], int(not line): Contents("any other row", "cell")}
+        rows, total = rows * (np.arange(len(rows)) == line), rows.sum()
+        rows[int(not line)] = total - rows[line]
     head, shown = Chart(name, "", _unit(portrait, code)), _shown(cells, rows, 20)
     return _bars(head, shown, _of_class(scores, code), abs(_of_class(spread, code)), rows)
 

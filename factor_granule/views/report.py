@@ -8,6 +8,7 @@ __all__ = ['report_page']
 # %% ../../nbs/views/25_report.ipynb #2fca63ec
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from math import ceil
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -16,7 +17,7 @@ from ..table.table import Table
 from ..table.values import listed
 from .figures import FIGURE_STYLE, figure
 from .markup import as_html, card_table, tag
-from .portraits import Portrait, Sheet
+from .portraits import Card, Portrait, Sheet
 from .style import GREY, INK, PALE
 
 # %% ../../nbs/views/25_report.ipynb #21fdfa8d
@@ -69,6 +70,21 @@ def _opening(portrait: Portrait, facts: Mapping[Any, Any]) -> Element:
     guide = tag("div.card", tag("h3", "How to read it"), *paragraphs)
     ranks = tag("div.card", figure(portrait.importance()))
     return tag("section", tag("dl", *tiles), tag("div.cards wide", ranks, guide))
+
+
+_PAGE_HEIGHT, _TEXT_WIDTH, _NUMBER_WIDTH = 660, 430, 38  # In points.
+_LETTER_WIDTH = 0.58  # In ems.
+
+
+def _card_page(card: Card) -> Element:
+    """A card, to be printed in the largest type that fits it on a sheet of A4."""
+    lengths = [len(line[0]) for _, lines in card.groups for line in lines] + [*map(len, card.notes)]
+    width = max(100, _TEXT_WIDTH - _NUMBER_WIDTH * len(card.head[2:]))
+    for size in (10, 9, 8, 7.5, 7, 6.5, 6):
+        rows = sum(ceil(it * _LETTER_WIDTH * size / width) for it in lengths)
+        if size * (1.25 * rows + 0.2 * len(lengths)) <= _PAGE_HEIGHT:
+            break
+    return tag("section.card page", card_table(card), style=f"--print:{size}pt")
 
 
 def _closing(portrait: Portrait, settings: Mapping[str, Any]) -> Element:
@@ -129,7 +145,7 @@ tr > :first-child, .words td, .words th {{ text-align: left }}
 @media print {{
   body {{ padding-top: 0; background: #fff }}
   nav, details:not([open]) {{ display: none }}
-  .page {{ display: block; padding: 0; border: 0; font-size: 8.5pt; line-height: 1.25;
+  .page {{ display: block; padding: 0; border: 0; font-size: var(--print); line-height: 1.25;
     break-inside: auto; break-after: page }}
 }}
 """
@@ -158,7 +174,7 @@ def report_page(
         tag("title", title),
         tag("style", _STYLE + FIGURE_STYLE),
     ]
-    card = [tag("section.card page", card_table(it)) for it in [portrait.card()] if it]
+    card = [_card_page(it) for it in [portrait.card()] if it]
     body = [tag("h1", title), tag("nav", *links), *card, _opening(portrait, facts), *sections]
     footer = tag("footer", f"Made with factor_granule {version('factor_granule')}.")
     page = tag("html", tag("head", *head), tag("body", *body, footer), lang="en")
