@@ -154,9 +154,11 @@ def fit_card(run: Run, table: Partitions, rates: Vector, plan: Plan) -> Additive
         size = 0
 
     search = _imitation(grammar, labelled, teachers.mean(axis=2), data)
-    exchange = search.exchange(trials[0][size], [*cards[size].lines for cards in trials])
-    list(exchange.fill(size, size))
-    rules = search.refit(Rules(exchange.lines, exchange.scores))
+    rules, offered = trials[0][size], [*cards[size].lines for cards in trials]
+    for _ in range(settings.last_rounds):
+        exchange = search.exchange(rules, offered)
+        list(exchange.fill(size, size))
+        rules = search.refit(Rules(exchange.lines, exchange.scores))
 
     terms = as_terms(rules, search, [it.axes[0] for it in run.layouts[: len(plan.columns)]])
     intercept = (plan.loss.base_scores(data.totals / rates) + rules.scores[:, 0]).round(2) + 0.0

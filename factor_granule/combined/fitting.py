@@ -35,9 +35,9 @@ def fit_combined(table: Partitions, plan: Plan) -> AdditiveModel:
     run = boost(data, single_terms(axes, plan), plan)
     run = add_factors(run, plan)
     run = add_pairs(run, plan)
+    run = add_lines(run, plan)
     if plan.constraints.max_lines:
         return fit_card(run, table, sample.rates, plan)
-    run = add_lines(run, plan)
     if sample.is_whole:
         counts = count_cells(run.finder, run.data)
     else:

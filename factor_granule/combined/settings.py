@@ -134,8 +134,8 @@ class Settings(NamedTuple):
     line_ridge: float = 0.3  # Added to a line's H.
     searched_rows: int = 6_000  # The rows that a search uses.
     search_floor: float = 0.3  # A settled row's chance to be among them, as a share of the mean.
-    candidates: int = 24  # The best splits that a round offers.
-    beam: int = 4  # The best of them that are split again.
+    candidates: int = 48  # The best splits that a round offers.
+    beam: int = 6  # The best of them that are split again.
     growth: float = 1.25  # A round multiplies the lines by this.
     formula_share: float = 0.5  # The share of a new formula's lines that its first use must earn.
     word_price: float = 1e-5  # The mean loss that each column, bound or level in a line must save.
@@ -148,6 +148,7 @@ class Settings(NamedTuple):
     teacher_gain: float = 6.0  # The total loss that the teacher must save, or the card is empty.
     held_out_rows: float = 400.0  # Folds are held out in turn until they have had so many rows,
     card_trials: int = 4  # or until there have been so many.
+    last_rounds: int = 2  # The rounds on all rows, after the trials.
     card_tolerance: float = 0.0005  # A card that loses this share more is as good as the best.
     # Lines in the full model
     sharp_loss: float = 0.45  # Lines are tried if the loss is under this share of the priors',
