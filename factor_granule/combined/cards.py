@@ -50,14 +50,14 @@ def _imitation(grammar: Grammar, labelled: Examples, teacher: LaneArray, data: D
     """The search for lines that imitate a teacher's probabilities for some of a dataset's rows."""
     plan, settings = grammar.plan, grammar.plan.settings
     soft = labelled._replace(targets=teacher + settings.label_share * (labelled.targets - teacher))
-    examples = thin(soft, teacher, settings.searched_rows, plan)
+    examples = thin(soft, teacher, plan)
     return Search(grammar, examples, plan.loss.base_scores(data.totals), settings.card_price)
 
 # %% ../../nbs/combined/17_cards.ipynb #1d46f83e
 def _losses_by_size(search: Search, held_out: Examples, base: Vector) -> tuple[list[Rules], Vector]:
     """The rules of each size up to the budget, and their total loss on some other rows."""
     plan, budget = search.plan, search.plan.constraints.max_lines or 0
-    found, cards, losses = dict(search.grow(budget, plan.settings.growth)), [], []
+    found, cards, losses = dict(search.grow(budget)), [], []
     scanner = Scanner(search.grammar, held_out.granules, held_out.draws)
     for size in range(budget + 1):
         if size in found:  # Or else the last card stays. There is always one of size 0.

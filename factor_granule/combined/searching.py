@@ -7,6 +7,7 @@ __all__ = ['Examples', 'thin', 'Rules', 'Search', 'line_axes', 'prior_loss', 'ad
 
 # %% ../../nbs/combined/16_searching.ipynb #bce22dc7
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from .lines import Grammar, Line, tabulate
 from .pairs import PairMaker
 from .plan import Plan
 from .scanning import Scanner
+from .settings import QUICK_SEARCH
 from .terms import Granules
 from ..engine.kernels import Indices, Matrix, Vector
 
@@ -40,9 +42,9 @@ class Examples(NamedTuple):
         return Examples(*(it.take(rows, axis=-1) for it in arrays))
 
 
-def thin(examples: Examples, predicted: NDArray[Any], most: int, plan: Plan) -> Examples:
-    """About `most` rows, weighted, mainly of those in which `predicted` is unsure or wrong."""
-    if len(examples.weights) <= most:
+def thin(examples: Examples, predicted: NDArray[Any], plan: Plan) -> Examples:
+    """A weighted sample, mainly of the rows in which `predicted` is unsure or wrong."""
+    if len(examples.weights) <= (most := plan.settings.searched_rows):
         return examples
     sizes = (plan.loss.hessians(predicted) + abs(predicted - examples.targets)).sum(axis=0)
     sizes = (sizes + plan.settings.search_floor * sizes.mean() + 1e-12) * examples.weights
@@ -69,14 +71,14 @@ class Search:
         self.plan, self.settings = grammar.plan, grammar.plan.settings
         self.scanner = Scanner(grammar, examples.granules, examples.draws)
 
-    def grow(self, budget: int, growth: float) -> Iterator[tuple[int, Rules]]:
+    def grow(self, budget: int) -> Iterator[tuple[int, Rules]]:
         """Ever better rules, each with its size, until the budget is spent or nothing pays."""
         rules, size = self.refit(Rules([], np.zeros((self.plan.loss.outputs, 1)))), 0
         yield size, rules
         while size < budget:
             self.plan.tick()
             exchange, earlier = self.exchange(rules), size
-            for size in exchange.fill(growth * earlier, budget):
+            for size in exchange.fill(self.settings.growth * earlier, budget):
                 yield size, Rules(exchange.lines, exchange.scores)
             rules = self.refit(Rules(exchange.lines, exchange.scores))
             yield (size := int(self.grammar.size(rules.lines))), rules
@@ -170,19 +172,21 @@ def prior_loss(data: Dataset) -> float:
 def add_lines(run: Run, plan: Plan) -> Run:
     """The run with a small term for each sharp rule, if they help."""
     data, settings, loss = run.data, plan.settings, plan.loss
-    if data.rows < settings.sharp_rows or run.loss > settings.sharp_loss * prior_loss(data):
+    is_sharp = settings.least_loss < run.loss < settings.sharp_loss * prior_loss(data)
+    if not is_sharp or data.rows < settings.sharp_rows:
         return run
     if (room := min(PairMaker(run, plan).room(run), settings.sharp_lines)) < 1:
         return run
-    axes = line_axes(run, plan)
+    quick = replace(plan, settings=settings._replace(**QUICK_SEARCH))
+    axes = line_axes(run, quick)
     coarse = [regroup(fine, it).take(data.granules[it.source]) for fine, it in axes.items()]
     granules = np.array(coarse, np.uint16)
-    grammar = Grammar(list(axes.values()), granules, data.draws, plan)
+    grammar = Grammar(list(axes.values()), granules, data.draws, quick)
 
     labelled = Examples(granules, loss.targets(data.codes).astype(float), data.weights, data.draws)
-    examples = thin(labelled, run.predicted, settings.sharp_searched, plan)
+    examples = thin(labelled, run.predicted, quick)
     price = settings.sharp_price + loss.outputs / 2  # Chance gives each output half a unit.
     search = Search(grammar, examples, loss.base_scores(data.totals), price)
-    *_, (_, rules) = search.grow(room, settings.sharp_growth)
+    *_, (_, rules) = search.grow(room)
     layouts = [lay_out(tabulate([it], grammar)[0], plan) for it in rules.lines if it[1:]]
     return try_adding(run, data, layouts, 0.0, plan)
