@@ -45,7 +45,7 @@ def _flatten(term: Term, groups: Codes) -> Term:
 def pool_unscored(schema: Schema, model: AdditiveModel) -> tuple[Schema, AdditiveModel]:
     """The schema and the model, without the levels that have no score of their own."""
     terms, columns, pools = list(model.terms), {}, dict[int | Factor, Mask]()
-    used = {axis.source for axis in model.lean.finder.axes}
+    used = {axis.source for term in terms if term.scores.any() for axis in term.axes}
     for at, column in enumerate(schema.features):
         if column.kind != "levels" or (groups := terms[at].axes[0].groups) is None:
             continue

@@ -104,9 +104,9 @@ class Settings(NamedTuple):
 
     # Pairs
     pair_rounds: int = 3  # The most trials of pairs.
-    round_gain: float = 0.007  # A round that saves a smaller share of the loss is the last.
-    fewest_pairs: int = 19  # A round may add one pair per feature, but at least so many,
-    most_pairs: int = 57  # and at most so many.
+    round_gain: float = 0.03  # A round that saves a smaller share of the loss is the last.
+    fewest_pairs: int = 12  # A round may add one pair per feature, but at least so many,
+    most_pairs: int = 36  # and at most so many.
     pair_scores: int = 1_000_000  # The most scores in all pairs together.
     side_per_root: float = 2.6  # The granules on a side, per fourth root of the rows.
     class_side: float = 0.61  # Multiplies it with more than two classes.
