@@ -173,10 +173,12 @@ def add_lines(run: Run, plan: Plan) -> Run:
     """The run with a small term for each sharp rule, if they help."""
     data, settings, loss = run.data, plan.settings, plan.loss
     is_sharp = settings.least_loss < run.loss < settings.sharp_loss * prior_loss(data)
-    if not is_sharp or data.rows < settings.sharp_rows:
+    room = settings.sharp_lines
+    if (most := plan.constraints.most_pairs) is not None:
+        room = min(room, most - sum(len(it.axes) > 1 for it in run.layouts))
+    if not is_sharp or data.rows < settings.sharp_rows or room < 1:
         return run
-    if (room := min(PairMaker(run, plan).room(run), settings.sharp_lines)) < 1:
-        return run
+
     quick = replace(plan, settings=settings._replace(**QUICK_SEARCH))
     axes = line_axes(run, quick)
     coarse = [regroup(fine, it).take(data.granules[it.source]) for fine, it in axes.items()]

@@ -154,7 +154,7 @@ class Settings(NamedTuple):
     # Lines in the full model
     sharp_loss: float = 0.45  # Lines are tried if the loss is under this share of the priors',
     sharp_rows: float = 600.0  # and there are at least so many rows.
-    sharp_lines: int = 16  # The most lines that are tried.
+    sharp_lines: int = 20  # The most lines that are tried.
     sharp_price: float = 5.0  # The total loss that each must save, beyond chance.
     least_loss: float = 0.002  # Nor are they tried if the loss is already under this.
     # Refining
