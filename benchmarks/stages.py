@@ -43,7 +43,7 @@ STAGES: dict[str, dict[str, Any]] = {
     "later rounds of pairs": {"pair_rounds": 1},
     "hessians in a pair's granules": {"hessian_share": 0.0},
     "lines": {"sharp_loss": 0.0},
-    "shedding": {"length_price": 0.0, "chance_price": 0.0},
+    "shedding": {"length_price": 0.0, "noise_allowance": 0.0},
     "backfitting after shedding": {"backfits": 0},
 }
 LONG_STAGES: dict[str, dict[str, Any]] = {

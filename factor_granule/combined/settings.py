@@ -168,8 +168,9 @@ class Settings(NamedTuple):
 
     # Shedding
     length_price: float = 0.011  # The share of the loss that is given up per share of the lines.
+    long_discount: float = 0.5  # The power of the sampled share that multiplies it.
     hessian_floor: float = 0.6  # This share of the mean hessian is added to each row's.
-    chance_price: float = 1.0  # In a long table, the total loss that a cell must save as well.
+    noise_allowance: float = 0.0007  # The most that a term's noise is, as a share of the loss.
     backfits: int = 2  # The cycles in which the terms that stay make up for the others.
     backfit_ridge: float = 1.0  # Added to H in their steps.
     price_rounds: int = 4  # How often the price of a line is set anew.

@@ -113,7 +113,7 @@ class Choices(NamedTuple):
     cells: Vector
 
 
-def choices(term: Term, weights: Grid, plan: Plan) -> Choices:
+def choices(term: Term, weights: Grid, most_noise: float, plan: Plan) -> Choices:
     """The ways to shorten a term whose scores have these `weights`. The last is to drop it."""
     limits, is_single, spans = plan.constraints, len(term.axes) == 1, []
     for axis in term.axes:
@@ -121,15 +121,16 @@ def choices(term: Term, weights: Grid, plan: Plan) -> Choices:
         spans.append((axis.size, axis.span.start, axis.span.stop if may_merge else 0))
     steps, costs, cells = merge_order(term.scores.ravel(), weights.ravel(), np.array(spans))
     is_asked = limits.constrains(term.axes[0].source) if is_single else limits.named_pairs
-    dropped = np.inf if is_asked else (weights * term.scores**2).sum() / 2
+    noise = min(most_noise, (weights * term.spread**2).sum() / 2)
+    dropped = np.inf if is_asked else (weights * term.scores**2).sum() / 2 - noise
     return Choices(steps, np.append(costs, dropped), np.append(cells, 0))
 
 # %% ../../nbs/combined/21_shedding.ipynb #e82c6cfe
-def choose(ways: Sequence[Choices], worth: float, least: float, settings: Settings) -> list[int]:
-    """Each term's choice, if a cell costs the `least` price and its share of `worth`."""
+def choose(ways: Sequence[Choices], worth: float, settings: Settings) -> list[int]:
+    """Each term's choice, if all the cells that are left are together `worth` so much loss."""
     chosen = [0] * len(ways)
     for _ in range(settings.price_rounds):
-        price = least + worth / (1 + sum(it.cells[at] for it, at in zip(ways, chosen, strict=True)))
+        price = worth / (1 + sum(it.cells[at] for it, at in zip(ways, chosen, strict=True)))
         chosen = [int((it.costs + price * it.cells).argmin()) for it in ways]
     return chosen
 
@@ -218,11 +219,11 @@ def _centred(model: AdditiveModel, counts: Sequence[Grid]) -> AdditiveModel:
 def shed(model: AdditiveModel, run: Run, counts: Vector, plan: Plan) -> AdditiveModel:
     """The model of a run, without the cuts and terms that do not earn their lines."""
     weights, settings = score_weights(model, run, plan), plan.settings
-    ways = [choices(*it, plan) for it in zip(model.terms, weights, strict=True)]
     sampled = min(1, run.data.draws.sum() / run.data.table_rows)
-    worth = settings.length_price * (run.loss + settings.loss_floor) * sampled**0.5
-    by_chance = (1 - sampled) * settings.chance_price / run.data.table_rows
-    chosen = choose(ways, worth, by_chance, settings)
+    scale = run.loss + settings.loss_floor
+    most_noise = (1 - sampled) * settings.noise_allowance * scale
+    ways = [choices(*it, most_noise, plan) for it in zip(model.terms, weights, strict=True)]
+    chosen = choose(ways, settings.length_price * scale * sampled**settings.long_discount, settings)
     kept = {term for term, way, at in zip(model.terms, ways, chosen, strict=True) if way.cells[at]}
     in_use = {axis.source for term in kept for axis in term.axes}
 
