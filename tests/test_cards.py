@@ -209,3 +209,11 @@ def test_the_command_line_prints_and_saves_a_card(tmp_path, capsys):
     assert json.loads(saved.read_text("utf-8"))["parameters"]["max_lines"] == 6
     assert all(f"{it:.2f}".lstrip("-") in printed for it in load(saved).scorecard()["score"])
     assert main([str(file), "--max-lines", "0"]) == 1 and "--max-lines" in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_unused_column_of_mostly_gaps_does_not_seem_misspelt():
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"size": rng.normal(size=900), "note": ["a", "b", *[None] * 8] * 90})
+    model = fit(X, X["size"] > 0, 2)
+    assert not model.explain(X)["note"].any()

@@ -51,12 +51,12 @@ def pool_unscored(schema: Schema, model: AdditiveModel) -> tuple[Schema, Additiv
             continue
         if at not in used:
             terms[at], groups = _flatten(terms[at], groups), 0 * groups
-        pooled, rows = groups == groups.max(), terms[at].rows[-2]
+        pooled, rows, known = groups == groups.max(), terms[at].rows[-2], terms[at].rows[1:].sum()
         if model.is_card and at in used:
             pooled = np.array(column.support) < ENOUGH_ROWS
-            rows = terms[at].rows.sum() if column.pooled else pooled @ column.support
+            rows = known if column.pooled else pooled @ column.support
         if pooled.sum() > 1:
-            share = float(rows / terms[at].rows.sum())
+            share = float(rows / known)
             columns[at], pools[at] = _pool_column(column, pooled, share), pooled
     for at, term in enumerate(terms):
         axes = (_pool_axis(axis, pools.get(axis.source)) for axis in term.axes)
