@@ -49,7 +49,7 @@ def test_the_visible_code_runs_alone(notebook, tmp_path):
     variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "MPLBACKEND": "agg"}
     done = subprocess.run(
         [sys.executable, script],
-        cwd=(ROOT / notebook).parent,
+        cwd=tmp_path,
         env=variables,
         capture_output=True,
         text=True,

@@ -6,11 +6,11 @@
 __all__ = ['lines_view']
 
 # %% ../../nbs/views/18_lines.ipynb #fdfa22c2
-import textwrap
 from functools import cache
 
 import numpy as np
 
+from ..combined.factors import formula
 from ..combined.fitting import fit_combined
 from ..combined.partitions import in_memory
 from ..combined.plan import make_plan
@@ -29,7 +29,9 @@ def _card_text(portrait: CardPortrait) -> str:
     for text, _, *scores in [*lines for _, lines in card.groups]:
         top = int(np.argmax([float(it.replace("−", "-")) for it in scores]))
         texts.append(f"{scores[top]}  {f'{card.head[3 + top]}: ' * (len(scores) > 1)}{text}")
-    texts += [textwrap.shorten(it.partition(". A gap")[0], _LETTERS) for it in card.notes[:-1]]
+    texts += [
+        f"{portrait.sources[it]} = {formula(it, portrait.columns)}" for it in portrait.factors
+    ]
     return "\n".join(literal(it, _LETTERS) for it in texts)
 
 
@@ -55,5 +57,5 @@ def lines_view(training: Training) -> View:
         page.text(0, 1, _card_text(portrait), size=8, linespacing=1.35, va="top", in_layout=False)
         return f"The card uses {size} of {budget} lines. Held-out log loss: {losses[size]:.3f}."
 
-    question = "Which lines come first, and which give way when there is room for a formula?"
+    question = "Which lines come first, and which give way when there is more room?"
     return View(question, [Knob("max_lines", _BUDGETS, start=3)], figure, draw)
