@@ -158,6 +158,11 @@ class Run:
         """Each row's hessian over all outputs. It is never 0."""
         return self.derivatives[1].sum(axis=0, dtype=float) + 1e-9
 
+    @property
+    def joined(self) -> int:
+        """The number of terms with several axes."""
+        return sum(len(it.axes) > 1 for it in self.layouts)
+
     def in_bags(self, settings: Settings) -> LaneArray:
         """Each bag's probabilities for every row, as outputs × rows × bags."""
         state = Booster(self.data, self.layouts, settings, self.tables).state

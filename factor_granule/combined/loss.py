@@ -48,11 +48,6 @@ class LogLoss:
         odds = np.exp(scores - scores.max(axis=0))
         return odds / odds.sum(axis=0)
 
-    def link(self, predicted: NDArray[Any]) -> Matrix:
-        """The inverse of `predict`."""
-        logs = np.log(predicted + 1e-6)
-        return logs - np.log(1 - predicted + 1e-6) if self.outputs == 1 else logs
-
     def hessians(self, predicted: NDArray[Any]) -> Matrix:
         """The curvature of each row's loss in each score."""
         return predicted * (1 - predicted)

@@ -155,9 +155,8 @@ class PairMaker:
         settings, most = self.plan.settings, self.plan.constraints.most_pairs
         if most is None:
             most = settings.pair_scores // (len(run.tables) * self.side**2)
-        held = sum(len(it.axes) > 1 for it in run.layouts)
         usual = max(settings.fewest_pairs, len(self.plan.columns))
-        return min(most - held, usual, settings.most_pairs)
+        return min(most - run.joined, usual, settings.most_pairs)
 
 # %% ../../nbs/combined/12_pairs.ipynb #31fa8b34
 def add_pairs(run: Run, plan: Plan) -> Run:

@@ -172,11 +172,11 @@ def prior_loss(data: Dataset) -> float:
 def add_lines(run: Run, plan: Plan) -> Run:
     """The run with a small term for each sharp rule, if they help."""
     data, settings, loss = run.data, plan.settings, plan.loss
-    is_sharp = settings.least_loss < run.loss < settings.sharp_loss * prior_loss(data)
-    room = settings.sharp_lines
-    if (most := plan.constraints.most_pairs) is not None:
-        room = min(room, most - sum(len(it.axes) > 1 for it in run.layouts))
-    if not is_sharp or data.rows < settings.sharp_rows or room < 1:
+    most = plan.constraints.most_pairs
+    room = settings.sharp_lines if most is None else min(settings.sharp_lines, most - run.joined)
+    if room < 1 or data.rows < settings.sharp_rows:
+        return run
+    if not settings.least_loss < run.loss < settings.sharp_loss * prior_loss(data):
         return run
 
     quick = replace(plan, settings=settings._replace(**QUICK_SEARCH))

@@ -61,6 +61,10 @@ class CardPortrait(CombinedPortrait):
         lines = np.count_nonzero(self.model.packed_scores.any(axis=1))
         return int(lines) + sum(len(it.features) for it in self.factors)
 
+    def equation(self, factor: Factor) -> str:
+        """A factor's name and its formula."""
+        return f"{self.sources[factor]} = {formula(factor, self.columns)}"
+
     def lines(self) -> Iterator[tuple[int | Factor, list[str]]]:
         """Each line's first source, with its conditions, its rows and its scores as text."""
         for term in self.model.terms:
@@ -81,10 +85,7 @@ class CardPortrait(CombinedPortrait):
             *map(signed, self.model.intercept),
         ]
         named = [(self.sources[source], lines) for source, lines in groups.items() if lines]
-        notes = [
-            f"{self.sources[it]} = {formula(it, self.columns)}. {missing_rule(it, self.columns)}"
-            for it in self.factors
-        ]
+        notes = [f"{self.equation(it)}. {missing_rule(it, self.columns)}" for it in self.factors]
         use = "Add the scores of all the lines that a row meets. A gap meets only “is missing”. "
         if len(self.labels) == 2:
             use += f"A total above 0 predicts {self.labels[1]}, and any other {self.labels[0]}."

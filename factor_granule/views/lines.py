@@ -10,7 +10,6 @@ from functools import cache
 
 import numpy as np
 
-from ..combined.factors import formula
 from ..combined.fitting import fit_combined
 from ..combined.partitions import in_memory
 from ..combined.plan import make_plan
@@ -29,9 +28,7 @@ def _card_text(portrait: CardPortrait) -> str:
     for text, _, *scores in [*lines for _, lines in card.groups]:
         top = int(np.argmax([float(it.replace("−", "-")) for it in scores]))
         texts.append(f"{scores[top]}  {f'{card.head[3 + top]}: ' * (len(scores) > 1)}{text}")
-    texts += [
-        f"{portrait.sources[it]} = {formula(it, portrait.columns)}" for it in portrait.factors
-    ]
+    texts += map(portrait.equation, portrait.factors)
     return "\n".join(literal(it, _LETTERS) for it in texts)
 
 
